@@ -1,0 +1,2 @@
+extends: bbox_only.yaml
+glove: $GLOVE

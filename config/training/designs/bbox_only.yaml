@@ -1,0 +1,3 @@
+architecture: box_mlp
+backbone: null
+learning_rate: 1.0e-3

@@ -1,0 +1,2 @@
+architecture: cascade
+options: {query: mask, context: cross}

@@ -1,0 +1,1 @@
+architecture: region_vit

@@ -1,0 +1,3 @@
+# Table 5, third row.
+architecture: relativit
+options: {pair_interaction: false, context_aggregation: false}

@@ -1,0 +1,3 @@
+# Table 5, fourth row.
+architecture: relativit
+options: {feature_extraction: false}

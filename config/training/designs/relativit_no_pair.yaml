@@ -1,0 +1,3 @@
+# Table 5, second row.
+architecture: relativit
+options: {pair_interaction: false}

@@ -1,0 +1,3 @@
+# Table 10, third row.
+architecture: cascade
+options: {query: mask, context: self}

@@ -1,0 +1,3 @@
+# Table 10, second row.
+architecture: cascade
+options: {query: roi, context: self}

@@ -1,0 +1,149 @@
+"""Closes the loop: rendered frames, the real nodes, a real planner, and moves in the simulator.
+
+    tools/in-env python examples/restack.py --scenes 20
+
+The detections have no ids and no table, and the gripper hides what it carries. The planner sees only the text from
+`get_problem`. The robot finds a block by the last sighting in `facts`, as a grasp planner would.
+"""
+
+import argparse
+import sys
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from unified_planning.io import PDDLReader
+from unified_planning.shortcuts import OneshotPlanner, get_environment
+
+from spatial_relations_ros.action import WaitForFact
+from spatial_relations_ros.files import shipped
+from spatial_relations_ros.msg import FactArray, RelationArray
+from spatial_relations_ros.nodes.probe import Probe, isolate
+from spatial_relations_ros.nodes.subscriptions import LATCHED
+from spatial_relations_ros.scene import SECOND, boxes_of, overlaps
+from spatial_relations_ros.simulation.workcell import Workcell
+from spatial_relations_ros.srv import EditFacts, GetProblem
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tools"))
+from launch_xml import Launch
+
+PERIOD = 0.2  # of simulated time, which runs in lockstep with the nodes
+MAX_MOVES = 12
+
+
+@dataclass
+class Outcome:
+    reached: bool = False
+    moves: int = 0
+    confirmed: int = 0
+    identity_switches: int = 0
+
+
+class Robot:
+    def __init__(self, probe: Probe):
+        self._probe, self._now = probe, SECOND
+        self._relations = probe.listen(RelationArray, "relations", keep=5)
+        self._facts = probe.listen(FactArray, "facts", LATCHED, keep=1)
+        probe.set_clock(self._now, readers=2)
+        time.sleep(1)
+
+    def run(self, seed: int) -> Outcome:
+        """Build a tower of three blocks, in an order that the seed chooses."""
+        self._cell, self._outcome = Workcell(seed, props=False), Outcome()
+        self._started, self._names, self._true_boxes = self._now, dict[int, str](), dict[int, Any]()
+        self._probe.call(EditFacts, "edit_facts", operation=EditFacts.Request.RESET)
+        self._watch(range(7))
+        rng, wanted = np.random.default_rng(seed), list[tuple[int, int]]()
+        while all(self._cell.holds(s, "on", o) for s, o in wanted):
+            top, middle, bottom = rng.permutation(self._cell.blocks)[:3].tolist()
+            wanted = [(top, middle), (middle, bottom)]
+        # The user points at three blocks once. From then on the goal is only names.
+        goal = " and ".join(f"{self._names.get(s)} on {self._names.get(o)}" for s, o in wanted)
+        for _ in range(MAX_MOVES):
+            plan = self._plan(goal)
+            if plan == []:
+                break
+            if plan is None or not self._move(plan[0][0], plan[1][1] if len(plan[1]) > 1 else None, plan[0][1:]):
+                self._watch(range(5))
+        self._outcome.reached = all(self._cell.holds(s, "on", o) for s, o in wanted)
+        self._cell.close()
+        return self._outcome
+
+    def _plan(self, goal: str) -> list[list[str]] | None:
+        """The arguments of each action: picks and places in turn."""
+        answer = self._probe.call(GetProblem, "get_problem", goal=goal)
+        if not answer.success or any(atom.startswith("(on ") for atom in answer.unknown):
+            return None
+        problem = PDDLReader().parse_problem_string(shipped("config/domain.pddl").read_text(), answer.problem)
+        with OneshotPlanner(name="pyperplan-opt") as planner:
+            plan = planner.solve(problem).plan
+        return None if plan is None else [list(map(str, action.actual_parameters)) for action in plan.actions]
+
+    def _move(self, name: str, onto: str | None, off: list[str]) -> bool:
+        block, target, clear = self._block_at(name), self._block_at(onto) if onto else None, self._cell.clear_blocks()
+        if block not in clear or (onto and (target not in clear or target == block)):
+            return False  # the world does not allow what the facts did
+        self._outcome.moves += 1
+        self._watch(self._cell.move(block, target, steps=6))
+        other = onto or off[0]
+        wait = self._probe.start_goal(
+            WaitForFact, "wait_for_fact", subject=name, predicate="on", object=other, holds=bool(onto), timeout=3.0
+        )
+        result = wait.get_result_async()
+        self._watch(iter(result.done, True))
+        self._outcome.confirmed += result.result().result.success
+        self._watch(range(2))
+        return result.result().result.success
+
+    def _block_at(self, name: str | None) -> int | None:
+        sighting = next((item for item in self._facts[-1].objects if item.name == name), None)
+        return None if sighting is None else self._true_block(sighting)
+
+    def _true_block(self, named: Any) -> int | None:
+        blocks, boxes = self._true_boxes.get(named.last_seen.sec * SECOND + named.last_seen.nanosec, ([], None))
+        return blocks[overlaps(np.array([named.sighting.box]), boxes).argmax()] if blocks else None
+
+    def _watch(self, steps: Iterable[object]) -> None:
+        for _ in steps:
+            self._now += round(PERIOD * SECOND)
+            shot = self._cell.shoot((self._now - self._started) / SECOND)
+            self._true_boxes[self._now] = (
+                [self._cell.ids.index(item.id) for item in shot.truth.objects],
+                boxes_of(shot.truth.objects),
+            )
+            self._probe.set_clock(self._now)
+            self._probe.answer_to(self._relations, self._probe.send_frame(shot.rgb, shot.detections, self._now))
+            time.sleep(0.02)  # for fact_node
+            for named in self._facts[-1].objects:
+                if named.seen and (block := self._true_block(named)) is not None:
+                    self._outcome.identity_switches += self._names.get(block, named.name) != named.name
+                    self._names[block] = named.name
+
+
+def run_scenes(seeds: Iterable[int], model: str = "default") -> list[Outcome]:
+    get_environment().credits_stream = None
+    outcomes = []
+    with Launch(namespace="restack", use_sim_time=True, model=model) as nodes, Probe("restack") as probe:
+        nodes.wait_for_log("relation_node", "Loaded")
+        robot = Robot(probe)
+        for seed in seeds:
+            outcomes.append(robot.run(seed))
+            print(f"scene {seed}: {outcomes[-1]}", flush=True)
+    return outcomes
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--scenes", type=int, default=3)
+    parser.add_argument("--model", default="default")
+    options = parser.parse_args()
+    isolate()
+    results = run_scenes(range(options.scenes), options.model)
+    totals = {name: sum(getattr(result, name) for result in results) for name in vars(results[0])}
+    print(
+        f"Goal truly reached in {totals['reached']} of {len(results)} scenes. {totals['moves']} moves, "
+        f"{totals['confirmed']} confirmed by wait_for_fact; {totals['identity_switches']} identity switches."
+    )

@@ -1,0 +1,1 @@
+"""The `spatial-relations` command, one subcommand a file."""

@@ -1,0 +1,66 @@
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..errors import InputError, ModelError
+from ..files import refuse_to_overwrite
+from ..models.half_range import HALF_MAX, largest_value
+from ..models.locate import locate_model
+from ..models.onnx_export import export_model, sample_input
+from ..models.published import load_published
+from ..models.runtimes import WHOLE_SCENE
+from ..models.weights import load_model, save_model
+from ..scene import MAX_OBJECTS
+from .options import add_overwrite, add_published, positive, published_from
+
+_HEADROOM = 4  # real images may give larger values than the sample does
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("output", type=Path, help="ends with .safetensors or .onnx")
+    parser.add_argument("--model", help="a name or a path; default: the shipped model")
+    parser.add_argument("--backbone", help="folder of the backbone, in place of the hub")
+    parser.add_argument(
+        "--precision",
+        choices=("float32", "float16", "int8"),
+        default="float32",
+        help="float16 is for safetensors; int8, the fastest on a CPU, for ONNX",
+    )
+    parser.add_argument(
+        "--objects", type=positive, default=0, help="pad ONNX inputs to this many objects, for TensorRT"
+    )
+    add_overwrite(parser)
+    add_published(parser)
+
+
+def run(options: Namespace) -> None:
+    as_onnx = options.output.suffix == ".onnx"
+    if not as_onnx and options.output.suffix != ".safetensors":
+        raise InputError(f"cannot write {options.output}: end the name with .safetensors or .onnx")
+    if options.precision == ("float16" if as_onnx else "int8"):
+        raise InputError(
+            "int8 is for ONNX, and float16 for safetensors; TensorRT makes its own half precision from float32"
+        )
+    if options.objects and not (as_onnx and 2 <= options.objects <= MAX_OBJECTS):
+        raise InputError(f"--objects is for ONNX, and takes 2 to {MAX_OBJECTS}")
+    if not options.overwrite:
+        refuse_to_overwrite(options.output)
+    path = locate_model(options.model)
+    model = (
+        load_published(path, **published_from(options))
+        if path.suffix in (".pth", ".pt")
+        else load_model(path, options.backbone)
+    )
+    if as_onnx and model.spec.architecture not in WHOLE_SCENE:
+        raise ModelError(f"{model.spec.architecture} works pair by pair, and exports only as .safetensors")
+    largest = largest_value(model, sample_input(model.spec, options.objects))
+    if largest * _HEADROOM > HALF_MAX:
+        raise ModelError(
+            f"the model reaches values of {largest:.0f}, too near the {HALF_MAX:.0f} at which half precision overflows"
+        )
+    print(f"The largest value inside the model is {largest:.0f}; half precision holds {HALF_MAX:.0f}.", file=sys.stderr)
+    if as_onnx:
+        export_model(model, options.output, options.precision == "int8", options.objects)
+    else:
+        save_model(model, options.output, self_contained=True, half=options.precision == "float16")
+    print(options.output)

@@ -1,0 +1,56 @@
+"""The entry point. A subcommand's module is imported only when it runs, so that each needs only its own extras."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from .. import __version__
+from ..errors import SpatialRelationsError, explain
+
+COMMANDS = {
+    "predict": "relations in one image",
+    "replay": "what the nodes would have published for a bag, and how good it is",
+    "verify": "a vision-language model's opinion on one relation",
+    "simulate": "labelled scenes or a labelled bag, from MuJoCo",
+    "train": "train a model, or adapt one to your robot",
+    "evaluate": "score models or saved predictions on labelled data",
+    "compare": "train and score several designs over seeds",
+    "evaluate-vlm": "score prompting methods on questions with known answers",
+    "export": "one self-contained safetensors or ONNX file",
+    "benchmark": "speed and memory on this computer",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see --help)\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    logging.basicConfig(format="%(message)s")
+    # The hub's client logs every retry, which would bury our one line.
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    parser = _Parser(prog="spatial-relations", description="Which objects are on, in, behind or next to which.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    try:
+        for name, summary in COMMANDS.items():
+            command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+            if name in arguments[:1]:
+                module = import_module(f".{name.replace('-', '_')}", __package__)
+                module.add_arguments(command)
+                command.set_defaults(run=module.run)
+        options = parser.parse_args(arguments)
+        return options.run(options) or 0
+    except BrokenPipeError:
+        return 141
+    except (SpatialRelationsError, ModuleNotFoundError, OSError) as error:
+        print(f"spatial-relations: {explain(error)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("spatial-relations: interrupted", file=sys.stderr)
+        return 130

@@ -1,0 +1,129 @@
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..errors import InputError, SpatialRelationsError
+from ..files import refuse_to_overwrite
+from ..pipeline import ModelSettings
+from ..replay.bag_reader import Bag
+from ..replay.config import read_config
+from ..replay.explain import Explanation
+from ..replay.outputs import Frames, Output, Records, ResultBag, Video
+from ..replay.player import Player, Selection
+from ..replay.run import replay, replay_tables, write_replay_report
+from .options import add_overrides, add_overwrite, add_settings, given_settings, positive, write_json
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("bag", type=Path, help="a ROS 2 bag's folder or file, or a ROS 1 .bag")
+    parser.add_argument("--config", type=Path, help="the nodes' parameter file")
+    add_overrides(parser, "pairing=latest or thresholds.on=0.6")
+    add_settings(parser, ModelSettings)
+
+    group = parser.add_argument_group("what to read")
+    for topic in ("image", "detections", "relations"):
+        group.add_argument(f"--{topic}-topic", metavar="TOPIC", help="needed only if the bag has several")
+    group.add_argument("--start", type=float, default=0.0, help="seconds from the start of the bag")
+    group.add_argument("--end", type=float, help="likewise")
+    group.add_argument("--stride", type=positive, default=1, help="take every Nth frame")
+    group.add_argument("--detect", action="store_true", help="use the bundled detector even if the bag has detections")
+    group.add_argument("--as-recorded", action="store_true", help="rebuild the facts from the bag's own relations")
+
+    group = parser.add_argument_group("what to write")
+    group.add_argument("--output", type=Path, help="scene records as JSON Lines; - for standard output")
+    group.add_argument("--all", action="store_true", help="also list the relations that do not hold")
+    group.add_argument("--output-bag", type=Path, help="a new MCAP bag with relations, facts and the overlay")
+    group.add_argument("--video", type=Path, help="the overlay as .mp4 or .avi")
+    group.add_argument("--frames", type=Path, help="a folder of frames and their records, to correct and train on")
+    group.add_argument("--report", type=Path, help="one HTML file")
+    group.add_argument("--json", type=Path, help="the figures")
+    group.add_argument(
+        "--explain", nargs=3, metavar=("SUBJECT", "PREDICATE", "OBJECT"), help="plot one relation over time"
+    )
+    group.add_argument(
+        "--plot", type=Path, default=Path("explain.png"), help="where that plot goes (default: %(default)s)"
+    )
+    add_overwrite(parser)
+
+    group = parser.add_argument_group("scoring")
+    group.add_argument("--labels", type=Path, help="scene records with stamp_ns")
+    group.add_argument("--compare", metavar="MODEL_OR_CONFIG", help="replay again with this model or .yaml file")
+    group.add_argument(
+        "--fail-under", type=float, metavar="F1", help="exit with 1 if the mean F1, in per cent, is lower"
+    )
+
+
+def run(options: Namespace) -> int:
+    _check(options)
+    overrides = dict(options.set) | given_settings(options, ModelSettings)
+    config = read_config(options.config, overrides)
+    configs = {options.config.name if options.config else config.relations.model: config}
+    if other := options.compare:
+        is_config = Path(other).suffix in (".yaml", ".yml")
+        configs[f"{other} (2)" if other in configs else other] = (
+            read_config(Path(other), overrides)
+            if is_config
+            else read_config(options.config, overrides | {"model": other})
+        )
+    selection = Selection(**given_settings(options, Selection))
+    needs_pixels = any((options.output_bag, options.video, options.frames, options.report))
+    results = {}
+    with Bag(options.bag) as bag:
+        for number, (name, config) in enumerate(configs.items()):
+            outputs = () if number else _outputs(options)
+            results[name] = result = replay(
+                Player(bag, config, selection, needs_pixels), outputs, options.labels, bool(options.report)
+            )
+            timing = f"{result.figures['overall']['frames']} frames in {result.seconds:.1f} s, {result.model_seconds:.1f} s of it in the model."
+            print(*dict.fromkeys(bag.damage), *result.warnings, timing, sep="\n", file=sys.stderr)
+            if result.interrupted:
+                raise KeyboardInterrupt
+    print(*replay_tables(results), sep="\n", file=sys.stderr if str(options.output) == "-" else sys.stdout)
+    if options.report:
+        write_replay_report(options.report, options.bag, results, bag.damage)
+    if options.json:
+        write_json(options.json, {name: result.figures for name, result in results.items()})
+    score = next(iter(results.values())).figures["overall"].get("mean_f1") or 0.0
+    if options.fail_under is not None and score < options.fail_under:
+        raise SpatialRelationsError(f"the mean F1 is {score:.1f}, under the {options.fail_under:g} of --fail-under")
+    return 0
+
+
+def _check(options: Namespace) -> None:
+    if options.fail_under is not None and not options.labels:
+        raise InputError("--fail-under needs --labels")
+    if options.explain and options.plot.suffix not in (".png", ".svg", ".pdf"):
+        raise InputError(f"cannot write {options.plot}: end the name with .png, .svg or .pdf")
+    if options.report or options.explain:
+        import matplotlib  # noqa: F401  (a missing extra should fail now, not after the replay)
+    if options.labels:
+        import sklearn  # noqa: F401
+    written = [
+        options.output,
+        options.output_bag,
+        options.video,
+        options.frames,
+        options.report,
+        options.json,
+        options.explain and options.plot,
+    ]
+    read = [path.resolve() for path in (options.bag, options.labels, options.config) if path]
+    for path in filter(None, written):
+        if any(source.is_relative_to(path.resolve()) for source in read):
+            raise InputError(f"{path} is an input of this replay, or holds one; choose another name")
+    if not options.overwrite:
+        refuse_to_overwrite(*written)
+
+
+def _outputs(options: Namespace) -> Iterator[Output]:
+    if options.explain:
+        yield Explanation(tuple(options.explain), options.plot)
+    if options.video:
+        yield Video(options.video)
+    if options.output_bag:
+        yield ResultBag(options.output_bag)
+    if options.output:
+        yield Records(options.output, options.all)
+    if options.frames:
+        yield Frames(options.frames, options.bag.resolve().stem)

@@ -1,0 +1,59 @@
+import itertools
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ..drawing.overlay import contact_sheet, draw_relations
+from ..files import refuse_to_overwrite
+from ..inputs.photos import read_photo, write_photo
+from ..models.hardware import default_threads
+from ..records import image_path, read_records
+from ..replay.bag_writer import write_labelled_bag
+from ..simulation.generate import Plan, generate
+from ..simulation.workcell import clip
+from .options import add_overwrite, positive
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("output", type=Path, help="a folder; running again completes or extends it")
+    parser.add_argument("--scenes", type=positive, default=100)
+    parser.add_argument("--views", type=positive, default=Plan.views, help="cameras for each scene")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--workers", type=positive, default=default_threads())
+    parser.add_argument(
+        "--furniture", default=Plan.furniture, help="folder of Sweet Home 3D libraries (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--no-furniture", action="store_const", const=None, dest="furniture", help="procedural shapes only"
+    )
+    parser.add_argument(
+        "--held-out-meshes", action="store_true", help="use only the meshes that are otherwise never used"
+    )
+    parser.add_argument("--hard", action="store_true", help="add overhangs, deep plates, and things held or barely lifted")
+    parser.add_argument("--no-images", action="store_true", help="boxes and labels only, which is far quicker")
+    parser.add_argument(
+        "--bag", type=positive, metavar="FRAMES", help="write a labelled bag of a gripper moving blocks, at 10 Hz"
+    )
+    add_overwrite(parser)
+
+
+def run(options: Namespace) -> None:
+    if options.bag:
+        if not options.overwrite:
+            refuse_to_overwrite(options.output)
+        shots = tqdm(clip(abs(options.seed), options.bag), "simulating", options.bag, unit="frame")
+        write_labelled_bag(options.output, ((shot.rgb, shot.detections, shot.truth) for shot in shots))
+        print(options.output)
+        return
+    plan = Plan(abs(options.seed), options.views, options.furniture, options.held_out_meshes, not options.no_images, options.hard)
+    records = generate(options.output, options.scenes, plan, options.workers)
+    if plan.images:
+        pictures = [
+            draw_relations(
+                read_photo(image_path(records, record)), record.objects, [r for r in record.relations if r.holds]
+            )
+            for record in itertools.islice(read_records(records), 0, 16 * plan.views, plan.views)
+        ]
+        write_photo(options.output / "contact_sheet.jpg", contact_sheet(pictures))
+    print(records)

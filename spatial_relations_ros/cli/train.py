@@ -1,0 +1,65 @@
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..evaluation.tables import table_of
+from ..training.recipe import read_recipe
+from ..training.trainer import MODEL_FILE, train
+from .options import add_data, add_overrides, positive
+
+
+def add_training_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--data", nargs="+", default=[], help="data sets, in place of the recipe's")
+    add_data(parser)
+    parser.add_argument("--views", type=positive, default=2, help="augmented views of each image for a frozen backbone")
+    parser.add_argument("--output", type=Path, required=True, help="the run's folder; running again resumes")
+    add_overrides(parser, "epochs=3 or 'backbone={name: vit_base_patch16_224, source: dino.pth}'")
+    parser.add_argument("--device", default="auto")
+    parser.add_argument("--workers", type=int, default=0, help="processes that load images")
+
+
+def recipe_overrides(options: Namespace) -> dict[str, Any]:
+    common = {"images": str(options.images or ""), "complete": options.complete, "views": options.views}
+    return ({"data": [{"path": path, **common} for path in options.data]} if options.data else {}) | dict(options.set)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("recipes", nargs="*", help="YAML files, or shipped ones such as paper/rel3d designs/relativit")
+    parser.add_argument(
+        "--from",
+        dest="start",
+        nargs="?",
+        const="default",
+        metavar="MODEL",
+        help="adapt this model; default: the shipped one",
+    )
+    parser.add_argument("--cache", type=Path, help="folder for a frozen backbone's features, to share between runs")
+    add_training_arguments(parser)
+
+
+def run(options: Namespace) -> None:
+    if not options.recipes and not options.start:
+        raise InputError("name a recipe, or a model to adapt with --from")
+    start = {"start_from": options.start} if options.start else {}
+    recipe = read_recipe(options.recipes or ["adapt"], start | recipe_overrides(options))
+    report = train(recipe, options.output, options.device, options.cache, options.workers)
+    for source, after in report.get("after", {}).items():
+        if report["before"]:
+            before = report["before"][source]
+            after = {
+                name: {
+                    f"{key}_{when}": row[key]
+                    for key in ("f1", "ap")
+                    for when, row in (("before", before[name]), ("after", scores))
+                }
+                | {"true": scores["true"]}
+                for name, scores in after.items()
+            }
+        print(
+            table_of(f"Held-out sequences of {source} (%)", "predicate", after)
+            if after
+            else f"Nothing of {source} was held out, so it has no scores."
+        )
+    if report:
+        print(options.output / MODEL_FILE)

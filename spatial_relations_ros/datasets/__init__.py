@@ -1,0 +1,1 @@
+"""Labelled data sets, each read from its own file layout."""

@@ -1,0 +1,39 @@
+"""How steadily a series of decisions follows the truth."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..predicates import UNKNOWN
+
+
+@dataclass
+class _Series:
+    value: np.ndarray
+    truth: np.ndarray
+    changed_at: np.ndarray  # when the truth changed, while the value has yet to follow; else NaN
+
+
+class Steadiness:
+    """Each key has a vector of decisions, one for each predicate."""
+
+    def __init__(self) -> None:
+        self._series: dict[Hashable, _Series] = {}
+        self.false_changes = self.true_changes = 0
+        self.delays: list[float] = []
+
+    def observe(self, key: Hashable, seconds: float, value: np.ndarray, truth: np.ndarray) -> None:
+        """A change is false when it leaves a known value for one that the labels contradict, unknown included."""
+        series = self._series.setdefault(key, _Series(value, truth, np.full(len(value), np.nan)))
+        known = truth != UNKNOWN
+        self.false_changes += int(
+            (known & (series.value != UNKNOWN) & (value != series.value) & (value != truth)).sum()
+        )
+        turned = known & (series.truth != UNKNOWN) & (truth != series.truth)
+        self.true_changes += int(turned.sum())
+        series.changed_at[turned] = seconds
+        followed = (value == np.where(known, truth, series.truth)) & ~np.isnan(series.changed_at)
+        self.delays += (seconds - series.changed_at[followed]).tolist()
+        series.changed_at[followed] = np.nan
+        series.value, series.truth = value, np.where(known, truth, series.truth)

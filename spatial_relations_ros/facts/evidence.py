@@ -1,0 +1,106 @@
+"""Evidence for each relation, gathered over seconds, with hysteresis."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..predicates import CAMERA_RELATIVE, CONVERSE, UNKNOWN, columns
+from ..scene import SECOND, Prediction
+from .consistency import BASE, IN, ON, impossible
+from .model import FALSE, TRUE, FactSettings
+
+_DECISIVE = 0.8  # of a level that runs from -1 to 1
+_WEAKEST_VOTE = 0.6
+NEVER = np.iinfo(np.int64).min // 2
+_CELL = np.dtype(
+    [("belief", "i1"), ("level", "f4"), ("confidence", "f4"), ("supported_ns", "i8"), ("edited_ns", "i8")], align=True
+)
+_BLANK = np.array((UNKNOWN, 0, 0, NEVER, NEVER), _CELL)
+_IS_VIEW = np.array([name in CAMERA_RELATIVE for name in BASE])
+
+
+def regrid(cells: np.ndarray, kept: Sequence[int], added: int, blank: np.ndarray) -> np.ndarray:
+    """Keep some objects of an (N, N, P) array, and add blank ones after them."""
+    grid = np.full((len(kept) + added, len(kept) + added, cells.shape[2]), blank)
+    grid[: len(kept), : len(kept)] = cells[np.ix_(kept, kept)]
+    return grid
+
+
+def frame_evidence(prediction: Prediction, positions: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    """Votes from -1 to 1, and probabilities, over BASE. Both are NaN where the frame says nothing."""
+    votes, probabilities = np.full((2, len(positions), len(positions), len(BASE)), np.nan, np.float32)
+    column, block = columns(prediction.meanings), np.ix_(positions, positions)
+    for plane, name in enumerate(BASE):
+        source = column.get(name, column.get(CONVERSE.get(name, "")))
+        if source is not None:
+            chance, holds = prediction.probabilities[..., source][block], prediction.holds[..., source][block]
+            margin = chance - prediction.thresholds[source]
+            vote = np.where(holds, 1, -1) * np.clip(np.where(holds, margin, -margin) * 4, _WEAKEST_VOTE, 1)
+            if CONVERSE.get(name) == name:
+                vote, chance = (vote + vote.T) / 2, (chance + chance.T) / 2
+            votes[..., plane], probabilities[..., plane] = (vote, chance) if name in column else (vote.T, chance.T)
+    votes[np.diag_indices(len(positions))] = np.nan
+    return votes, probabilities
+
+
+class Evidence:
+    def __init__(self) -> None:
+        self.cells = np.full((0, 0, len(BASE)), _BLANK)
+
+    def resize(self, kept: Sequence[int], added: int) -> None:
+        self.cells = regrid(self.cells, kept, added, _BLANK)
+
+    def gather(
+        self, slots: Sequence[int], votes: np.ndarray, chances: np.ndarray, now: int, elapsed: float, settle_time: float
+    ) -> None:
+        block = np.ix_(slots, slots)
+        cells = self.cells[block]
+        # An image from before an edit shows the world before the robot's action.
+        counted = ~np.isnan(votes) & (cells["edited_ns"] < now)
+        # Under one whole change a frame, so that no single frame can turn a fact, however slow the camera.
+        share = min(elapsed / settle_time, 0.55)
+        level = np.clip(cells["level"] + np.where(counted, votes, 0) * share * (1 + _DECISIVE), -1, 1)
+        pull = np.where(cells["belief"] == UNKNOWN, 1, share)
+        cells["confidence"] += np.where(counted, pull * (chances - cells["confidence"]), 0)
+        cells["level"] = level
+        cells["belief"] = np.where(level >= _DECISIVE, TRUE, np.where(level <= -_DECISIVE, FALSE, cells["belief"]))
+        cells["supported_ns"][counted] = now
+        self.cells[block] = cells
+        self._resolve(now)
+
+    def keep_contents(self, seen: np.ndarray, now: int) -> np.ndarray:
+        """What vanished inside a container that is still in view is still there. Returns which objects those are."""
+        inside, present = self.cells["belief"][..., IN] == TRUE, seen.copy()
+        while (found := ~present & (inside & present).any(1)).any():
+            present |= found
+        hidden = present & ~seen
+        if hidden.any():
+            beliefs, supported = self.cells["belief"], self.cells["supported_ns"]
+            supported[..., IN][inside & hidden[:, None] & present] = now
+            # Nor is it on anything else, or under it; left to expire, that would make every `clear` unknown.
+            elsewhere = (hidden[:, None] | hidden) & (beliefs[..., ON] != TRUE)
+            beliefs[..., ON][elsewhere], supported[..., ON][elsewhere] = FALSE, now
+            self.cells["level"][..., ON][elsewhere] = -1
+        return hidden
+
+    def expire(self, now: int, settings: FactSettings) -> None:
+        memory = np.where(_IS_VIEW, min(settings.view_memory, settings.memory), settings.memory) * SECOND
+        stale = now - self.cells["supported_ns"] > memory
+        self.cells["belief"][stale], self.cells["level"][stale] = UNKNOWN, 0
+
+    def impose(self, cell: tuple[int, int, int], truth: int, now: int) -> None:
+        s, o, plane = cell
+        for where in {cell, (o, s, plane) if BASE[plane] == "next_to" else cell}:
+            self.cells[where] = (truth, 1 if truth == TRUE else -1, truth, now, now)
+        self._resolve(now, cell)
+
+    def priority(self, now: int) -> np.ndarray:
+        """Fresher evidence wins a conflict, and then stronger."""
+        return self.cells["level"] - np.maximum(now - self.cells["supported_ns"], 0) / SECOND
+
+    def _resolve(self, now: int, favourite: tuple[int, int, int] | None = None) -> None:
+        priority = self.priority(now)
+        if favourite:
+            priority[favourite] = np.inf
+        losers = impossible(self.cells["belief"], priority)
+        self.cells["belief"][losers], self.cells["level"][losers] = FALSE, -_DECISIVE

@@ -1,0 +1,106 @@
+"""Which named object each tracked detection is, across occlusions and picks."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..inputs.appearance import unlikeness
+from ..scene import SECOND, SceneObject, boxes_of, overlaps
+from .names import safe_stem
+
+_REMEMBERED = 512  # missing objects that can still regain their names
+_MAX_STEMS = 4096
+_SAME_LOOK, _CLEARLY_BETTER, _SAME_PLACE = 0.5, 0.2, 0.4
+
+
+@dataclass
+class Identity:
+    name: str
+    sighting: SceneObject
+    look: np.ndarray
+    last_seen_ns: int
+
+
+class Namer:
+    def __init__(self, prefix: str = ""):
+        self.identities: dict[str, Identity] = {}
+        self._prefix = f"{safe_stem(prefix)}_" if prefix else ""
+        self._numbers: Counter[str] = Counter()
+        self._by_track: dict[str, Identity] = {}
+        self._newcomers: dict[str, tuple[int, int]] = {}  # when each nameless track was first and last seen
+
+    def observe(self, objects: Sequence[SceneObject], now: int, naming_time: float) -> dict[int, str]:
+        """Names by position in `objects`. One that is too new to trust has none yet."""
+        named = {i: self._by_track[item.id] for i, item in enumerate(objects) if item.id in self._by_track}
+        for position, identity in named.items():
+            self._sight(identity, objects[position], now)
+        nameless = [i for i in range(len(objects)) if i not in named]
+        previous = self._newcomers
+        self._newcomers = {track: times for track, times in previous.items() if now - times[1] <= SECOND}
+        for position in nameless:
+            self._newcomers[objects[position].id] = (previous.get(objects[position].id, (now,))[0], now)
+        for position in nameless:
+            item = objects[position]
+            first_seen = self._newcomers[item.id][0]
+            settled = now - first_seen >= naming_time * SECOND
+            rivals = [objects[i] for i in nameless if i != position and i not in named]
+            match = self._recognise(item, rivals, first_seen, settled) or (self._create(item, now) if settled else None)
+            if match:
+                self._by_track.pop(match.sighting.id, None)
+                self._by_track[item.id] = named[position] = match
+                self._sight(match, item, now)
+                del self._newcomers[item.id]
+        while len(self.identities) > _REMEMBERED:
+            self.forget(min(self.identities.values(), key=lambda identity: identity.last_seen_ns).name)
+        return {position: identity.name for position, identity in sorted(named.items())}
+
+    def forget(self, name: str) -> None:
+        self._by_track.pop(self.identities.pop(name).sighting.id, None)
+
+    def _sight(self, identity: Identity, item: SceneObject, now: int) -> None:
+        # The label stays the one that the name was made from, as a planner's types must.
+        identity.sighting, identity.last_seen_ns = replace(item, label=identity.sighting.label), now
+        look = np.array(item.appearance)
+        # Slowly, so that a gripper closing over the object does not become its colour.
+        identity.look = 0.95 * identity.look + 0.05 * look if len(look) == len(identity.look) else look
+
+    def _create(self, item: SceneObject, now: int) -> Identity:
+        stem = safe_stem(item.label)
+        if stem not in self._numbers and len(self._numbers) >= _MAX_STEMS:
+            stem = "object"
+        self._numbers[stem] += 1
+        name = f"{self._prefix}{stem}_{self._numbers[stem]}"
+        self.identities[name] = Identity(name, item, np.array(item.appearance), now)
+        return self.identities[name]
+
+    def _recognise(
+        self, item: SceneObject, rivals: list[SceneObject], first_seen: int, settled: bool
+    ) -> Identity | None:
+        """The missing object that this must be: the only one like it, or clearly the best. Doubt gives None."""
+        missing = [
+            identity
+            for identity in self.identities.values()
+            if identity.last_seen_ns < first_seen
+            and identity.sighting.label == item.label
+            and unlikeness(identity.look, item.appearance) < _SAME_LOOK
+        ]
+        if not missing:
+            return None
+        costs = np.array([_cost(identity, item) for identity in missing])
+        best = missing[costs.argmin()]
+        others = [
+            *np.delete(costs, costs.argmin()),
+            *(_cost(best, rival) for rival in rivals if rival.label == item.label),
+        ]
+        unambiguous = min(others, default=np.inf) > costs.min() + _CLEARLY_BETTER
+        return best if unambiguous and (settled or _in_place(best, item)) else None
+
+
+def _in_place(identity: Identity, item: SceneObject) -> bool:
+    return bool(overlaps(boxes_of([identity.sighting]), boxes_of([item]))[0, 0] > _SAME_PLACE)
+
+
+def _cost(identity: Identity, item: SceneObject) -> float:
+    return unlikeness(identity.look, item.appearance) + (0.0 if _in_place(identity, item) else 0.3)

@@ -1,0 +1,1 @@
+"""Pixels and boxes from files and messages, pairing by stamp, and tracking."""

@@ -1,0 +1,105 @@
+"""From a detector's raw objects to the ones worth relating, in the image's pixels."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from ..files import read_text, read_yaml
+from ..scene import MAX_IMAGE_SIDE, MAX_OBJECTS, SceneObject, overlaps
+from ..settings import setting
+
+MAPPINGS = ("none", "stretch", "letterbox", "letterbox_top_left", "centre_crop", "normalised")
+_COPY_OVERLAP, _COPY_OVERLAP_ACROSS_LABELS = 0.85, 0.93
+
+
+@dataclass(frozen=True)
+class SelectionSettings:
+    box_mapping: str = setting("none", "How the detector's input was made from the image.", choices=MAPPINGS, live=True)
+    detector_width: int = setting(
+        640, "Width of the detector's input, for `box_mapping`.", (1, MAX_IMAGE_SIDE), live=True
+    )
+    detector_height: int = setting(
+        640, "Height of the detector's input, for `box_mapping`.", (1, MAX_IMAGE_SIDE), live=True
+    )
+    class_names: str = setting("", "File that names numeric classes: one name a line, or YAML with `names`.")
+    include_classes: tuple[str, ...] = setting((), "Keep only these labels; empty keeps all.", live=True)
+    exclude_classes: tuple[str, ...] = setting((), "Leave these labels out.", live=True)
+    min_score: float = setting(0.0, "Leave out detections with a lower score.", (0, 1), live=True)
+    max_objects: int = setting(32, "Keep this many of the best detections.", (2, MAX_OBJECTS), live=True)
+
+
+def read_class_names(path: Path) -> dict[str, str]:
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        return {str(number): name.strip() for number, name in enumerate(read_text(path).splitlines()) if name.strip()}
+    content = read_yaml(path)
+    names = content.get("names", content)
+    if not isinstance(names, dict | list):
+        raise InputError(f"{path}: `names` must be a list, or `number: name` entries")
+    return {str(number): str(name) for number, name in (names.items() if isinstance(names, dict) else enumerate(names))}
+
+
+def to_image_pixels(boxes: np.ndarray, settings: SelectionSettings, width: int, height: int) -> np.ndarray:
+    mapping = settings.box_mapping
+    image, detector = np.array([width, height]), np.array([settings.detector_width, settings.detector_height])
+    ratio = detector / image
+    scale = {"none": np.ones(2), "normalised": 1 / image, "stretch": ratio, "centre_crop": np.full(2, ratio.max())}.get(
+        mapping, np.full(2, ratio.min())
+    )
+    offset = (detector - image * scale) / 2 if mapping in ("letterbox", "centre_crop") else np.zeros(2)
+    return (boxes - np.tile(offset, 2)) / np.tile(scale, 2)
+
+
+def select_objects(
+    raw: Sequence[SceneObject], settings: SelectionSettings, names: dict[str, str], width: int, height: int
+) -> tuple[list[SceneObject], Counter[str]]:
+    """The objects in the detector's order, and how many were left out for each reason that the user should hear."""
+    given = np.array([item.box for item in raw], float).reshape(-1, 4)
+    boxes = to_image_pixels(given, settings, width, height)
+    clipped = np.clip(boxes, 0, [width, height] * 2).astype(np.float32)
+    usable, dropped = np.ones(len(raw), bool), Counter[str]()
+    finite = np.isfinite(boxes).all(1)
+    fractions = settings.box_mapping != "normalised" and finite.any() and np.abs(given[finite]).max() <= 1.5
+    for wrong, cause in (
+        (~finite, "a box is NaN or infinite"),
+        ((boxes[:, 2:] < boxes[:, :2]).any(1), "a box has a negative size; the detector may have its corners swapped"),
+        ((boxes[:, 2:] == boxes[:, :2]).any(1), "a box is empty"),
+        (usable & fractions, "the boxes lie between 0 and 1; set box_mapping:=normalised"),
+        (
+            (clipped[:, 2:] <= clipped[:, :2]).any(1),
+            f"a box lies outside the {width}x{height} image; check box_mapping, and that x and y are not swapped",
+        ),
+    ):
+        dropped[cause] = int((wrong & usable).sum())
+        usable &= ~wrong
+
+    include, exclude = (
+        {name.lower() for name in chosen if name} for chosen in (settings.include_classes, settings.exclude_classes)
+    )
+    candidates = []
+    for position in np.flatnonzero(usable):
+        item = raw[position]
+        label = names.get(item.label, item.label)
+        called = {label.lower(), item.label.lower()}
+        if (
+            (item.score >= settings.min_score or not settings.min_score)
+            and not called & exclude
+            and (not include or called & include)
+        ):
+            candidates.append(replace(item, label=label, box=tuple(clipped[position].tolist())))
+    candidates.sort(key=lambda item: -item.score)
+    kept = _without_copies(candidates[: 2 * MAX_OBJECTS])
+    over = len(kept[settings.max_objects :]) + len(candidates[2 * MAX_OBJECTS :])
+    dropped[f"there are more detections than max_objects ({settings.max_objects}); the best were kept"] = over
+    return sorted(kept[: settings.max_objects], key=lambda item: item.index), +dropped
+
+
+def _without_copies(best_first: list[SceneObject]) -> list[SceneObject]:
+    boxes = np.array([item.box for item in best_first]).reshape(-1, 4)
+    labels = np.array([item.label for item in best_first])
+    limit = np.where(labels[:, None] == labels, _COPY_OVERLAP, _COPY_OVERLAP_ACROSS_LABELS)
+    is_copy = np.tril(overlaps(boxes, boxes) > limit, -1).any(1)
+    return [item for item, copy in zip(best_first, is_copy, strict=True) if not copy]

@@ -1,0 +1,1 @@
+"""Our types to and from message classes, rclpy's and rosbags' alike."""

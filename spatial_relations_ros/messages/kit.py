@@ -1,0 +1,49 @@
+"""Building messages without knowing whose classes they are."""
+
+import array
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from ..scene import SECOND
+
+OURS = "spatial_relations_ros/msg/"
+
+
+@cache
+def ros_class(name: str) -> Any:
+    package, kind, short = name.split("/")
+    return getattr(import_module(f"{package}.{kind}"), short)
+
+
+class Kit:
+    """Makes rclpy's messages."""
+
+    def type(self, name: str) -> Any:
+        return ros_class(name)
+
+    def numbers(self, values: Any, dtype: str) -> Any:
+        """For an unbounded array. rclpy checks any other sequence value by value, which takes 100 ms for an image."""
+        return array.array(np.dtype(dtype).char, np.asarray(values, dtype).tobytes())
+
+    def time(self, stamp_ns: int) -> Any:
+        return self.type("builtin_interfaces/msg/Time")(sec=stamp_ns // SECOND, nanosec=stamp_ns % SECOND)
+
+    def header(self, stamp_ns: int, frame_id: str) -> Any:
+        return self.type("std_msgs/msg/Header")(stamp=self.time(stamp_ns), frame_id=frame_id)
+
+    def pose(self, values: tuple[float, ...] | None) -> Any:
+        x, y, z, *turn = values or (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
+        return self.type("geometry_msgs/msg/Pose")(
+            position=self.type("geometry_msgs/msg/Point")(x=x, y=y, z=z),
+            orientation=self.type("geometry_msgs/msg/Quaternion")(**dict(zip("xyzw", turn, strict=True))),
+        )
+
+
+ROS = Kit()
+
+
+def nanoseconds(time: Any) -> int:
+    return time.sec * SECOND + time.nanosec

@@ -1,0 +1,1 @@
+"""Architectures, weights and the Predictor. Only the modules that need torch import it."""

@@ -1,0 +1,1 @@
+"""The ROS nodes, one a file. This is the only code that imports rclpy."""

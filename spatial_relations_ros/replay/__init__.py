@@ -1,0 +1,1 @@
+"""A bag through the same pipeline and fact state as the nodes, without ROS."""

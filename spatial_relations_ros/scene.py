@@ -1,0 +1,93 @@
+"""The plain types that everything passes around."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+MAX_IMAGE_SIDE = 16384
+MAX_IMAGE_PIXELS = 64_000_000
+MAX_OBJECTS = 256
+SECOND = 1_000_000_000
+JUMP_BACK_NS = SECOND // 10  # stamps that go back further than this start a new epoch
+
+Box = tuple[float, float, float, float]
+Triple = tuple[str, str, str]
+
+
+@dataclass(frozen=True)
+class SceneObject:
+    id: str
+    label: str
+    box: Box
+    score: float = 1.0
+    index: int = 0  # in the detection array
+    pose: tuple[float, ...] | None = None  # position x y z, then orientation x y z w
+    pose_frame_id: str = ""
+    appearance: tuple[float, ...] = ()
+    extra: dict[str, Any] = field(default_factory=dict)  # a record's keys that we do not know
+
+
+@dataclass(frozen=True)
+class Relation:
+    subject: str
+    predicate: str
+    object: str
+    confidence: float | None = None
+    holds: bool | None = True  # None: not known
+    extra: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def triple(self) -> Triple:
+        return self.subject, self.predicate, self.object
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Arrays are indexed [subject, object, predicate]."""
+
+    predicates: tuple[str, ...]
+    meanings: tuple[str, ...]  # which of our nine each predicate is; "" for none
+    thresholds: np.ndarray
+    probabilities: np.ndarray
+    holds: np.ndarray
+
+    def relations(self, ids: Sequence[str], everything: bool = False) -> list[Relation]:
+        """What holds or, with `everything`, each relation that was judged."""
+        listed = self.holds
+        if everything:
+            listed = ~np.isnan(self.probabilities) & ~np.eye(len(ids), dtype=bool)[..., None]
+        rows = zip(
+            np.argwhere(listed).tolist(), self.probabilities[listed].tolist(), self.holds[listed].tolist(), strict=True
+        )
+        return [Relation(ids[s], self.predicates[p], ids[o], chance, holds) for (s, o, p), chance, holds in rows]
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One frame's objects and the relations between them."""
+
+    objects: tuple[SceneObject, ...]
+    prediction: Prediction
+    width: int
+    height: int
+    stamp_ns: int = 0
+    frame_id: str = ""
+    epoch: int = 0
+    rotation: int = 0  # degrees clockwise that make the image upright
+
+    def relations(self, everything: bool = False) -> list[Relation]:
+        return self.prediction.relations([item.id for item in self.objects], everything)
+
+
+def boxes_of(objects: Sequence[SceneObject]) -> np.ndarray:
+    return np.array([item.box for item in objects], np.float32).reshape(-1, 4)
+
+
+def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Intersection over union of each box in `first` with each in `second`."""
+    a, b = first[:, None], second[None]
+    shared = np.clip(np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2]), 0, None).prod(-1)
+    union = (a[..., 2:] - a[..., :2]).prod(-1) + (b[..., 2:] - b[..., :2]).prod(-1) - shared
+    return shared / np.maximum(union, 1e-9)

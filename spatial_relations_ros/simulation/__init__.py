@@ -1,0 +1,1 @@
+"""Rendered scenes whose labels follow from geometry and contact."""

@@ -1,0 +1,100 @@
+"""The model and the data that a recipe asks for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from ..datasets.examples import Dataset, Example, split
+from ..datasets.readers import read_dataset
+from ..errors import InputError
+from ..models.backbones import load_pretrained
+from ..models.base import RelationModel
+from ..models.checkpoints import read_tensors
+from ..models.locate import locate_model
+from ..models.spec import ModelSpec
+from ..models.weights import build_model, load_model
+from ..predicates import UNKNOWN
+from .glove import name_vectors
+from .recipe import Augmentation, Recipe, Source, expanded
+from .samples import UNCHANGED, EncodedSamples, Encoder, Samples
+
+
+@dataclass(frozen=True)
+class Feed:
+    source: Source
+    training: Samples
+    validation: Samples
+
+
+def read_sources(recipe: Recipe) -> list[Dataset]:
+    if not recipe.data:
+        raise InputError("there is nothing to train on; name a data set with --data, or under `data` in the recipe")
+    return [
+        read_dataset(expanded(source.path), expanded(source.images) if source.images else None, source.complete)
+        for source in recipe.data
+    ]
+
+
+def initial_model(recipe: Recipe, datasets: list[Dataset]) -> RelationModel:
+    if recipe.start_from:
+        return load_model(locate_model(str(expanded(recipe.start_from))))
+    names = {name.lower() for dataset in datasets for example in dataset.examples for name in example.names}
+    vocabulary = tuple(sorted(names)) if recipe.glove else ()
+    vectors = name_vectors(expanded(recipe.glove), vocabulary) if recipe.glove else None
+    options = recipe.options if vectors is None else recipe.options | {"word_size": vectors.shape[1]}
+    first = datasets[0]
+    model = build_model(
+        ModelSpec(
+            recipe.architecture,
+            first.predicates,
+            first.meanings,
+            recipe.backbone,
+            recipe.preprocessing,
+            options,
+            vocabulary,
+        )
+    )
+    if recipe.backbone:
+        load_pretrained(model.backbone, recipe.backbone)
+    if vectors is not None:
+        model.get_buffer("word_vectors")[1:] = torch.from_numpy(vectors)
+    if recipe.warm_start:
+        own = model.state_dict()
+        tensors = read_tensors(locate_model(expanded(recipe.warm_start)))
+        fitting = {name: value for name, value in tensors.items() if name in own and own[name].shape == value.shape}
+        if not fitting:
+            raise InputError(f"no tensor of {recipe.warm_start} fits {recipe.architecture}")
+        model.load_state_dict(fitting, strict=False)
+    return model
+
+
+def make_feeds(
+    recipe: Recipe, datasets: list[Dataset], model: RelationModel, device: torch.device, cache: Path
+) -> list[Feed]:
+    spec, stage = model.spec, model.frozen_stage()
+    encoder = Encoder(model, stage, device) if stage else None
+
+    def samples(examples: list[Example], augmentation: Augmentation, views: int) -> Samples:
+        if encoder is None:
+            return Samples(spec, examples, augmentation)
+        encoded = EncodedSamples(spec, examples, augmentation, views, cache)
+        encoded.encode_missing(encoder)
+        return encoded
+
+    feeds = []
+    for source, dataset in zip(recipe.data, datasets, strict=True):
+        examples = [e for e in dataset.for_model(spec.predicates, spec.meanings) if (e.labels != UNKNOWN).any()]
+        if spec.backbone and not all(example.image for example in examples):
+            raise InputError(f"{source.path} has records with no image, and {spec.architecture} needs one")
+        training, validation = split(examples, source.held_out)
+        if not training:
+            raise InputError(f"{source.path} has no labelled pair to train on")
+        if recipe.fraction < 1:
+            order = np.random.default_rng(recipe.seed).permutation(len(training))
+            training = [training[index] for index in order[: max(1, round(recipe.fraction * len(training)))]]
+        feeds.append(
+            Feed(source, samples(training, recipe.augmentation, source.views), samples(validation, UNCHANGED, 1))
+        )
+    return feeds

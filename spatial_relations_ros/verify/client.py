@@ -1,0 +1,119 @@
+"""One image and one prompt to an OpenAI-compatible server."""
+
+import base64
+import os
+import threading
+import time
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+import cv2
+import numpy as np
+import openai
+
+from ..errors import InputError, SpatialRelationsError, one_line
+from .settings import OMITTABLE, ClientSettings
+
+_FAILURES_BEFORE_PAUSE = 3
+_MAX_REPLY_CHARACTERS = 100_000
+
+
+class ServerError(SpatialRelationsError):
+    """No reply came, so asking again later may help."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    problem: str = ""  # why the text must not be read
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+
+class Client:
+    def __init__(self, settings: ClientSettings):
+        if not settings.base_url or not settings.vlm:
+            raise InputError(
+                "name an endpoint with base_url and a model with vlm; no image is sent anywhere by default"
+            )
+        if urlsplit(settings.base_url).scheme not in ("http", "https"):
+            raise InputError("base_url must start with http:// or https://, as in http://127.0.0.1:8000/v1")
+        for name in set(settings.omit) - {*OMITTABLE, ""}:
+            raise InputError(f"omit may list {', '.join(OMITTABLE)}, not {name!r}")
+        self._settings = settings
+        self._key = os.environ.get(settings.api_key_variable, "").strip()
+        self._openai = openai.OpenAI(
+            base_url=settings.base_url,
+            api_key=self._key or "none",
+            timeout=settings.timeout,
+            max_retries=settings.retries,
+        )
+        self._lock = threading.Lock()
+        self._failures = 0
+        self._paused_until = 0.0
+        self.last_error = ""
+
+    @property
+    def paused(self) -> bool:
+        return time.monotonic() < self._paused_until
+
+    def ask(self, rgb: np.ndarray, prompt: str, max_tokens: int | None = None) -> Reply:
+        if self.paused:
+            raise ServerError(f"paused after repeated failures: {self.last_error}")
+        try:
+            reply = self._request(rgb, prompt, max_tokens or self._settings.max_tokens)
+        except (openai.OpenAIError, ValueError, AttributeError, TypeError, LookupError) as error:
+            with self._lock:
+                self.last_error = self._redacted(self._explain(error))[:400]
+                self._failures += 1
+                if self._failures >= _FAILURES_BEFORE_PAUSE:
+                    self._paused_until = time.monotonic() + self._settings.pause
+                raise ServerError(self.last_error) from None
+        with self._lock:
+            self._failures, self.last_error = 0, ""
+        return reply
+
+    def _request(self, rgb: np.ndarray, prompt: str, max_tokens: int) -> Reply:
+        jpeg = cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes()
+        image = {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"}}
+        messages: Any = [{"role": "user", "content": [image, {"type": "text", "text": prompt}]}]
+        settings = self._settings
+        sampling = {
+            "temperature": settings.temperature,
+            "top_p": settings.top_p,
+            "seed": settings.seed,
+            "max_tokens": max_tokens,
+        }
+        options: dict[str, Any] = {name: value for name, value in sampling.items() if name not in settings.omit}
+        response = self._openai.chat.completions.create(model=settings.vlm, messages=messages, **options)
+        choice, usage = response.choices[0], response.usage
+        text, problem = (choice.message.content or "").strip(), ""
+        if refusal := getattr(choice.message, "refusal", None):
+            problem = f"the model refused: {refusal}"
+        elif choice.finish_reason == "length" or len(text) > _MAX_REPLY_CHARACTERS:
+            problem = "the reply was cut off at its length limit; raise max_tokens"
+        elif choice.finish_reason == "content_filter":
+            problem = "the server's content filter stopped the reply"
+        elif not text:
+            thought = any(getattr(choice.message, name, None) for name in ("reasoning", "reasoning_content"))
+            problem = "the reply has reasoning but no content" if thought else "the reply is empty"
+        tokens = (int(usage.prompt_tokens or 0), int(usage.completion_tokens or 0)) if usage else (0, 0)
+        return Reply(self._redacted(text[:_MAX_REPLY_CHARACTERS]), self._redacted(problem), *tokens)
+
+    def _explain(self, error: Exception) -> str:
+        if isinstance(error, openai.APITimeoutError):
+            return f"the server timed out after {self._settings.timeout:g} s; raise timeout if it is just slow"
+        if isinstance(error, openai.APIConnectionError):
+            return "cannot connect to the server; check base_url"
+        if not isinstance(error, openai.APIStatusError):
+            return "the server's answer is not a chat completion; check that base_url ends in /v1"
+        said = f"the server answered {error.status_code}: {self._redacted(one_line(error))[:200]}"
+        if error.status_code in (401, 403):
+            return f"{said}; put the key in the environment variable {self._settings.api_key_variable}"
+        refused = [name for name in OMITTABLE if error.status_code in (400, 422) and name in str(error)]
+        return f"{said}; leave it out with --omit {refused[0]}, or the parameter omit" if refused else said
+
+    def _redacted(self, text: str) -> str:
+        # Servers repeat the key in their errors. Local ones take placeholders, which would match ordinary words.
+        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text

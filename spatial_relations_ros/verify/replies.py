@@ -1,0 +1,91 @@
+"""Reading a reply, and holding it to the constraints that the prompt could only ask for."""
+
+import re
+from dataclasses import dataclass, field
+
+from .prompts import DETAILS
+
+_SIGNS = {
+    "horizontal": {-1: r"left", 1: r"right", 0: r"aligned|in line|same|level"},
+    "vertical": {-1: r"below|under|beneath|lower", 1: r"above|over|on top|higher", 0: r"level|same|aligned"},
+    "depth": {-1: r"front|nearer|closer", 1: r"behind|further|farther", 0: r"as far|same|level|aligned"},
+}
+# The side on which A must lie. The camera-relative predicates also follow from it; the others only need it.
+DECIDED_BY = {
+    "left_of": ("horizontal", -1),
+    "right_of": ("horizontal", 1),
+    "in_front_of": ("depth", -1),
+    "behind": ("depth", 1),
+}
+NEEDS = {"on": ("vertical", 1), "above": ("vertical", 1), "under": ("vertical", -1)}
+_YES_OR_NO = r"(yes|no)\b(?![ \t]*(?:or\b|[/|]|idea|clue|way\b|answer))"
+_STATEMENT = re.compile(
+    r"^\W*(horizontal|vertical|depth)\b[^:\n]*:\W*(?:object )?([ABC]) is (.+?) (?:object )?([ABC])\W*$", re.I | re.M
+)
+
+
+@dataclass
+class Reading:
+    answer: bool | None = None
+    signs: dict[tuple[str, str], int] = field(default_factory=dict)  # by pair and axis
+    detail: bool | None = None
+    reasoning: str = ""
+
+
+def visible_text(reply: str) -> str:
+    """Without the model's private thinking and its Markdown emphasis."""
+    return re.sub(r"[*_`]", "", reply.rpartition("</think>")[2].partition("<think>")[0]).strip()
+
+
+def read_reply(reply: str, predicate: str = "") -> Reading:
+    text = visible_text(reply)
+    reading = Reading(_field(text, r"(?:final )?answer"))
+    if bare := re.fullmatch(r"(yes|no)[.!]?", text, re.I):
+        reading.answer = bare[1].lower() == "yes"
+    for axis, first, phrase, second in _STATEMENT.findall(text):
+        signs = [sign for sign, words in _SIGNS[axis.lower()].items() if re.search(words, phrase, re.I)]
+        if len(signs) == 1 and not re.search(r"\b(not|neither)\b", phrase, re.I):
+            reading.signs[(first + second).upper(), axis.lower()] = signs[0]
+    if predicate in DETAILS:
+        reading.detail = _field(text, DETAILS[predicate][0])
+    if found := re.search(r"reasoning:(.*?)(?:answer:|\Z)", text, re.I | re.S):
+        reading.reasoning = " ".join(found[1].split())
+    return reading
+
+
+def _field(text: str, name: str) -> bool | None:
+    """A field at the start of a line outranks a mention inside a sentence. Two different values are no value."""
+    for start in (r"^[ \t#>\d.-]*", r"\b"):
+        values = {
+            value.lower() for value in re.findall(rf"{start}{name}[ \t]*:[\s\"'<\[]*{_YES_OR_NO}", text, re.I | re.M)
+        }
+        if values:
+            return values == {"yes"} if len(values) == 1 else None
+    return None
+
+
+def contradiction(reading: Reading, predicate: str = "") -> str:
+    """Empty if the reply agrees with itself."""
+    direct: dict[str, int] = {}
+    for axis in _SIGNS:
+        ab, ba, ac, bc = (reading.signs.get((pair, axis)) for pair in ("AB", "BA", "AC", "BC"))
+        if ab is not None and ba is not None and ab != -ba:
+            return f"its {axis} relation of B to A is not the converse of A to B"
+        stated = ab if ab is not None else -ba if ba is not None else None
+        through_c = ac if ac and bc == -ac else None
+        if through_c is not None and stated not in (None, through_c):
+            return f"its {axis} relations to C contradict that of A to B"
+        if (known := stated if stated is not None else through_c) is not None:
+            direct[axis] = known
+
+    axis, side = (DECIDED_BY | NEEDS).get(predicate, ("", 0))
+    if axis in direct and reading.answer is not None:
+        if predicate in DECIDED_BY and reading.answer != (direct[axis] == side):
+            return f"its answer contradicts the {axis} relation that it stated"
+        if reading.answer and direct[axis] == -side:
+            return f"its answer contradicts the {axis} relation that it stated"
+    if reading.detail is not None and reading.answer is not None:
+        needed = predicate != "above"
+        if (reading.answer and reading.detail != needed) or (predicate == "in" and reading.answer != reading.detail):
+            return f"its answer contradicts its own line `{DETAILS[predicate][0]}`"
+    return ""

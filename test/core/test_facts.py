@@ -1,0 +1,288 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import KIT, assert_obeys_rules, at, scene_of
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spatial_relations_ros.errors import FactError
+from spatial_relations_ros.facts.clock import StreamClock
+from spatial_relations_ros.facts.model import CONFIRMED, FALSE, REJECTED, TRUE, FactSettings, Verdict
+from spatial_relations_ros.facts.state import FactState
+from spatial_relations_ros.messages.facts import from_fact_array, to_fact_array
+from spatial_relations_ros.predicates import PREDICATES, UNKNOWN
+
+BOTH, ON = ["cup", "book"], ("cup_1", "on", "book_1")
+RED, GREEN = (1.0, 0.0), (0.0, 1.0)
+
+
+class World:
+    def __init__(self, rate=10, **settings):
+        self.state, self.rate, self.seconds = FactState(FactSettings(**settings)), rate, 0.0
+
+    def show(self, seconds, ids, *true, **options):
+        changes = []
+        for _ in range(round(seconds * self.rate)):
+            self.seconds += 1 / self.rate
+            changes += self.state.update(scene_of(at(self.seconds), ids, true, **options))
+        return changes
+
+    def fact(self, phrase="cup_1 on book_1"):
+        return self.state.query((*phrase.split(), "")[:3])[0]
+
+    def truth(self, phrase="cup_1 on book_1"):
+        return self.fact(phrase).truth
+
+    def judge(self, verdict, triple=ON):
+        revision = self.state.query(triple)[0].revision
+        return self.state.attach(Verdict(triple, verdict, "why", epoch=self.state.epoch, revision=revision))
+
+
+def stacked(**settings):
+    world = World(**settings)
+    world.show(4 if settings.get("rate") == 1 else 1, BOTH, "cup on book", "cup left_of book")
+    return world
+
+
+def test_a_steady_relation_becomes_a_fact_with_what_follows_from_it():
+    world = stacked()
+    true = {" ".join(fact.triple).strip() for fact in world.state.snapshot().facts if fact.truth == TRUE}
+    assert true == {
+        "cup_1 on book_1",
+        "book_1 under cup_1",
+        "cup_1 left_of book_1",
+        "book_1 right_of cup_1",
+        "cup_1 clear",
+    }
+    assert world.truth("book_1 clear") == FALSE
+    assert world.fact().confidence == pytest.approx(0.95)
+
+
+@pytest.mark.parametrize("rate", [1, 5, 30])
+def test_one_wrong_frame_changes_nothing_at_any_rate(rate):
+    world = stacked(rate=rate)
+    assert not world.show(1 / rate, BOTH) + world.show(1, BOTH, "cup on book", "cup left_of book")
+
+
+@pytest.mark.parametrize("rate", [5, 10, 60])
+def test_a_true_change_takes_the_same_seconds_at_any_rate(rate):
+    world = stacked(rate=rate)
+    world.show(0.4, BOTH)
+    assert world.truth() == TRUE
+    world.show(0.2, BOTH)
+    assert world.truth() == FALSE
+
+
+def test_even_a_change_that_barely_passes_its_threshold_shows_within_a_second():
+    world = stacked()
+    world.show(1, BOTH, "cup on book", chance=0.49)
+    assert world.truth() == FALSE
+
+
+def test_fact_survives_a_short_occlusion_and_then_turns_unknown():
+    world = stacked()
+    world.show(2, ["book"])
+    assert (world.truth(), world.fact().seen, world.truth("cup_1 left_of book_1")) == (TRUE, False, UNKNOWN)
+    changes = world.show(9, ["book"])
+    assert (world.truth(), world.truth("book_1 clear")) == (UNKNOWN, UNKNOWN)
+    assert ON in [fact.triple for fact in changes]
+    world.show(20, ["book"])
+    assert (world.state.names, world.truth("book_1 clear")) == (["book_1"], TRUE)
+
+
+def test_facts_go_stale_when_input_stops():
+    world = stacked()
+    world.state.advance(at(5))
+    assert (world.truth(), world.fact().seen) == (TRUE, False)
+    world.state.advance(at(12))
+    assert world.truth() == UNKNOWN
+
+
+def test_what_vanished_in_a_container_is_still_there_until_input_stops():
+    world = World(rate=5)
+    world.show(2, ["ball", "bowl", "cup"], "ball in bowl")
+    world.show(60, ["bowl", "cup"])
+    assert (world.truth("ball_1 in bowl_1"), world.fact("ball_1 in bowl_1").seen, world.truth("cup_1 clear")) == (
+        TRUE,
+        False,
+        TRUE,
+    )
+    world.state.advance(at(75))
+    assert world.truth("ball_1 in bowl_1") == UNKNOWN
+
+
+def test_fresh_evidence_breaks_a_cycle_with_a_hidden_object():
+    world = World()
+    world.show(1, ["a", "b"], "a on b")
+    world.show(1, ["b", "c"], "b in c")
+    world.show(1, ["c", "a"], "c on a")
+    assert [world.truth(phrase) for phrase in ("a_1 on b_1", "b_1 in c_1", "c_1 on a_1")] == [FALSE, TRUE, TRUE]
+
+
+@given(st.integers(0, 2**32))
+def test_no_sequence_yields_an_impossible_state(seed):
+    rng, state, seconds = (
+        np.random.default_rng(seed),
+        FactState(FactSettings(memory=3, forget_after=1, overrule=True)),
+        0.0,
+    )
+    for _ in range(12):
+        ids = [name for name in "abcde" if rng.random() < 0.8]
+        scene = scene_of(0, ids)
+        scene.prediction.probabilities[:] = rng.random(scene.prediction.holds.shape)
+        scene.prediction.holds[:] = scene.prediction.probabilities > rng.choice(
+            [0.3, 0.7]
+        )  # with no regard for the rules
+        for _ in range(rng.integers(1, 5)):
+            seconds += rng.choice([0.03, 0.3, 0.3, 2])
+            state.update(replace(scene, stamp_ns=at(seconds)))
+            if len(state.names) > 1 and rng.random() < 0.4:
+                subject, other = rng.choice(state.names, 2, replace=False).tolist()
+                triple = (subject, str(rng.choice(["on", "in", "above", "next_to", "behind"])), other)
+                if rng.random() < 0.5:
+                    state.impose(triple, rng.random() < 0.7, at(seconds))
+                else:
+                    revision = state.query(triple)[0].revision
+                    state.attach(
+                        Verdict(triple, rng.choice([CONFIRMED, REJECTED]), "", epoch=state.epoch, revision=revision)
+                    )
+            truths = state.snapshot().truths
+            assert_obeys_rules(truths[..., :9] == TRUE)
+            supports = (truths[..., :2] == TRUE).any(-1)
+            assert not np.linalg.matrix_power(supports.astype(int), len(supports) or 1).any()
+            on, clear = truths[..., PREDICATES.index("on")], truths[..., -1].diagonal()
+            assert ((clear == TRUE) == (on == FALSE).all(0)).all()
+            assert ((clear == FALSE) == (on == TRUE).any(0)).all()
+
+
+def test_a_passing_false_detection_gets_no_name():
+    world = stacked()
+    world.show(0.2, [*BOTH, "ghost"], "cup on book")
+    assert world.state.names == ["cup_1", "book_1"]
+
+
+def test_names_are_valid_in_pddl_and_never_reused():
+    world = World(name_prefix="Left Arm")
+    world.show(1, ["dining table", "41", "Café", "桌"])
+    assert world.state.names == [
+        "left_arm_dining_table_1",
+        "left_arm_object_41_1",
+        "left_arm_cafe_1",
+        "left_arm_object_1",
+    ]
+    world.state.forget("left_arm_cafe_1")
+    world.show(1, ["Café"])
+    assert world.state.names[-1] == "left_arm_cafe_2"
+
+
+@pytest.mark.parametrize("away", [2, 60])
+def test_a_block_that_was_carried_off_regains_its_name(away):
+    world, looks = World(rate=5), {"block-1": RED, "block-2": GREEN, "block-3": GREEN, "block-4": RED}
+    world.show(1, ["block-1", "block-2"], looks=looks)
+    world.show(away, [])
+    world.show(1, ["block-3", "block-4"], looks=looks)
+    assert [world.state.name_of(track) for track in ("block-3", "block-4")] == ["block_2", "block_1"]
+
+
+def test_twins_regain_their_names_by_place_and_otherwise_get_new_ones():
+    world, places = World(), {"cup-1": 0, "cup-2": 200, "cup-3": 205, "cup-4": 900}
+    world.show(1, ["cup-1", "cup-2"], places=places)
+    world.show(1, ["cup-3"], places=places)
+    assert world.state.name_of("cup-3") == "cup_2"
+    world.show(1, [])
+    world.show(1, ["cup-4"], places=places)
+    assert world.state.name_of("cup-4") == "cup_3"
+
+
+def test_a_second_camera_is_refused():
+    world = stacked()
+    with pytest.raises(FactError, match=r"'wrist' are ignored.*serves 'camera'"):
+        world.show(1, BOTH, frame_id="wrist")
+    assert world.truth() == TRUE
+
+
+@pytest.mark.parametrize(("seconds", "epoch"), [(0, 1), (2, 2)])
+def test_a_jump_back_or_a_restart_upstream_starts_a_new_epoch(seconds, epoch):
+    state = stacked().state
+    state.update(scene_of(at(seconds), BOTH, epoch=epoch))
+    assert (state.epoch, state.names) == (2, [])
+
+
+def test_the_state_stays_small_as_objects_come_and_go():
+    world = World(rate=2, max_objects=8)
+    for number in range(600):
+        world.show(1, [f"thing{number}"])
+    assert len(world.state.names) == 8
+    assert len(world.state._namer.identities) == len(world.state._namer._by_track) == 512
+
+
+def test_wildcards_and_unknown_names():
+    state = stacked().state
+    assert [fact.triple for fact in state.query(("*", "on", "book_1"))] == [ON]
+    assert [fact.subject for fact in state.query(("", "clear", ""))] == ["cup_1"]
+    assert len(state.query(("cup_1", "", ""), everything=True)) == 10
+    with pytest.raises(FactError, match="known: cup_1, book_1"):
+        state.query(("mug_1", "on", ""))
+    with pytest.raises(FactError, match="known: on, in"):
+        state.query(("", "atop", ""))
+
+
+def test_only_a_newer_image_that_agrees_confirms_a_fact():
+    world = stacked()
+    asked = at(world.seconds)
+    assert not world.state.shown_after(ON, TRUE, asked)
+    world.show(0.2, BOTH)
+    assert (world.truth(), world.state.shown_after(ON, TRUE, asked)) == (TRUE, False)
+    world.show(0.1, BOTH, "cup on book")
+    assert world.state.shown_after(ON, TRUE, asked)
+
+
+def test_an_edit_holds_against_older_images_and_yields_to_newer_ones():
+    world = stacked()
+    world.state.impose(("cup_1", "in", "book_1"), True, at(world.seconds + 1))
+    world.show(1, BOTH, "cup on book")
+    assert (world.truth(), world.truth("cup_1 in book_1")) == (FALSE, TRUE)
+    world.show(1, BOTH, "cup on book")
+    assert (world.truth(), world.truth("cup_1 in book_1")) == (TRUE, FALSE)
+
+
+def test_a_verdict_is_attached_and_changes_nothing_by_default():
+    world = stacked()
+    assert not world.judge(REJECTED)
+    assert (world.truth(), world.fact().verdict, world.fact().verdict_reason) == (TRUE, REJECTED, "why")
+    world.show(1, BOTH)
+    assert not world.fact().verdict
+
+
+def test_a_verdict_on_a_fact_that_has_changed_is_dropped():
+    world = stacked()
+    verdict = Verdict(ON, REJECTED, "", epoch=world.state.epoch, revision=world.fact().revision)
+    world.show(1, BOTH)
+    with pytest.raises(FactError, match="changed"):
+        world.state.attach(verdict)
+
+
+def test_an_overruling_expires_and_leaves_the_revision_alone():
+    world = stacked(overrule=True, overrule_time=2)
+    revision = world.fact().revision
+    world.judge(REJECTED)
+    world.show(1, BOTH, "cup on book")
+    assert (world.truth(), world.fact().overruled, world.truth("book_1 clear")) == (FALSE, True, TRUE)
+    world.show(1.5, BOTH, "cup on book")
+    assert (world.truth(), world.fact().overruled, world.fact().revision) == (TRUE, False, revision)
+
+
+def test_a_state_survives_its_message():
+    snapshot = stacked().state.snapshot()
+    back = from_fact_array(to_fact_array(KIT, snapshot))
+    assert (back.facts, back.objects, back.epoch) == (snapshot.facts, snapshot.objects, snapshot.epoch)
+    assert np.array_equal(back.truths, snapshot.truths)
+
+
+def test_facts_age_correctly_when_the_camera_has_another_clock():
+    clock = StreamClock()
+    clock.note(scene_of(at(0), []), at(1000))
+    assert (clock.agrees, clock.stream_time(at(1002)), clock.capture_time(at(1002))) == (False, at(2), at(3))
+    clock.note(scene_of(at(0), []), at(0.3))
+    assert (clock.stream_time(at(2)), clock.capture_time(at(2))) == (at(1.7), at(2))

@@ -1,0 +1,141 @@
+import json
+import os
+import subprocess
+import sys
+from functools import cache
+
+import numpy as np
+import pytest
+import torch
+from helpers import DEMO, predictor
+
+from spatial_relations_ros import Predictor
+from spatial_relations_ros.errors import InputError, ModelError
+from spatial_relations_ros.evaluation.speed import crowded_frame
+from spatial_relations_ros.inputs.photos import read_photo
+from spatial_relations_ros.models import runtimes
+from spatial_relations_ros.models.locate import locate_model
+from spatial_relations_ros.models.torch_runtime import TorchRuntime
+from spatial_relations_ros.models.views import all_pairs
+from spatial_relations_ros.models.weights import load_model, save_model
+
+RGB = read_photo(DEMO / "coffee.jpg")
+BOXES = np.array(
+    [[170, 16, 411, 308], [75, 66, 481, 390], [323, 65, 424, 328], [220, 270, 250, 300], [215, 295, 260, 330]],
+    np.float32,
+)
+
+
+@cache
+def exact():
+    return Predictor(TorchRuntime(load_model(locate_model(None)), torch.device("cpu"), "float32", 0))
+
+
+def difference(other, boxes=BOXES):
+    return np.abs(other.predict(RGB, boxes).probabilities - exact().predict(RGB, boxes).probabilities)
+
+
+def test_the_default_path_stays_close_to_float32():
+    assert difference(predictor()).mean() < 0.01
+
+
+@pytest.mark.parametrize("flags", [[], ["--objects", 8]], ids=["free", "padded"])
+def test_an_exported_onnx_file_gives_the_same_answers_at_any_count(cli, tmp_path, flags):
+    assert cli("export", tmp_path / "m.onnx", *flags)[0] == 0
+    exported = Predictor.load(tmp_path / "m.onnx")
+    assert max(difference(exported, boxes).max() for boxes in (BOXES, BOXES[:2])) < 1e-3
+    if flags:
+        with pytest.raises(InputError, match="more than the 8"):
+            exported.predict(*crowded_frame(9))
+
+
+def test_an_exported_file_needs_no_backbone_and_nothing_is_overwritten(cli, fails, tmp_path, monkeypatch):
+    assert cli("export", tmp_path / "m.safetensors", "--precision", "float16")[0] == 0
+    assert "--overwrite" in fails("export", tmp_path / "m.safetensors")
+    exact()
+    monkeypatch.setenv("SPATIAL_RELATIONS_BACKBONE", str(tmp_path / "nowhere"))
+    assert (
+        difference(
+            Predictor(TorchRuntime(load_model(tmp_path / "m.safetensors"), torch.device("cpu"), "float32", 0))
+        ).max()
+        < 0.02
+    )
+
+
+def test_a_model_that_would_overflow_half_precision_is_not_exported(fails, tmp_path):
+    model = load_model(locate_model("boxes"))
+    model.graph.mix.weight.data *= 1e5
+    save_model(model, tmp_path / "large.safetensors")
+    assert "half precision overflows" in fails("export", tmp_path / "m.onnx", "--model", tmp_path / "large.safetensors")
+
+
+def test_cutting_on_the_device_agrees_with_opencv():
+    runtime, arguments = exact().runtime, (RGB, BOXES, None, all_pairs(len(BOXES)))
+    on_device, on_host = runtime.inputs_cut_on_device(*arguments), runtime.inputs(*arguments)
+    assert on_device.keys() == on_host.keys()
+    assert all((on_device[name].float() - on_host[name].float()).abs().mean() < 2 for name in on_host)
+    assert (
+        np.abs(
+            runtime.spec.probabilities(runtime.logits(on_device)) - runtime.spec.probabilities(runtime.logits(on_host))
+        ).mean()
+        < 0.01
+    )
+
+
+def test_running_out_of_memory_is_reported_and_survived():
+    def exhaust(*_):
+        raise torch.cuda.OutOfMemoryError
+
+    with exact().runtime.model.register_forward_pre_hook(exhaust), pytest.raises(ModelError, match="out of memory"):
+        exact().predict(RGB, BOXES)
+    assert exact().predict(RGB, BOXES).holds.any()
+
+
+def test_the_precision_follows_the_processor(monkeypatch):
+    for has, expected in ((True, "int8"), (False, "float32")):
+        monkeypatch.setattr(runtimes, "cpu_has", lambda _, has=has: has)
+        assert runtimes._precision("auto", on_gpu=False, whole_scene=True, sees_pixels=True) == expected
+    with pytest.raises(ModelError, match="no bfloat16"):
+        Predictor.load(device="cpu", precision="bfloat16")
+
+
+def test_asking_for_a_gpu_that_is_not_there_is_an_error():
+    with pytest.raises(ModelError, match="no such GPU"):
+        Predictor.load(device=f"cuda:{torch.cuda.device_count()}")
+
+
+def test_no_network_on_first_use_is_one_line(coffee, tmp_path):
+    environment = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    command = [sys.executable, "-m", "spatial_relations_ros.cli", "predict", coffee[0], "--boxes", coffee[1]]
+    finished = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    assert (finished.returncode, finished.stderr.count("\n")) == (1, 1)
+    assert "--backbone" in finished.stderr
+
+
+def test_the_detector_finds_the_cup_without_boxes(cli):
+    record = json.loads(cli("predict", DEMO / "coffee.jpg", "--format", "json")[1])
+    assert {"cup", "spoon"} <= {item["label"] for item in record["objects"]}
+    assert record["relations"]
+
+
+def test_the_benchmark_reports_every_stage(cli, tmp_path):
+    assert (
+        cli(
+            "benchmark",
+            "--model",
+            "boxes",
+            "--objects",
+            30,
+            "--repeats",
+            2,
+            "--no-published",
+            "--no-node",
+            "--json",
+            tmp_path / "b.json",
+        )[0]
+        == 0
+    )
+    figures = json.loads((tmp_path / "b.json").read_text())
+    ten, thirty = figures["frames"].values()
+    assert ten.keys() == {"median", "crop_and_resize", "model", "decisions", "p99", "peak_MB"}
+    assert figures["at_ten_objects"]["time at 30 objects over time at 10"] == thirty["median"] / ten["median"]

@@ -1,0 +1,197 @@
+import json
+import subprocess
+import sys
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+import torch
+import yaml
+from helpers import ROOT, predictor
+from safetensors.numpy import load_file
+from scipy.special import expit
+from tiny import tiny_recipe
+
+from spatial_relations_ros import Predictor
+from spatial_relations_ros.datasets.readers import read_dataset
+from spatial_relations_ros.errors import InputError
+from spatial_relations_ros.evaluation.speed import crowded_frame
+from spatial_relations_ros.inputs.photos import read_photo
+from spatial_relations_ros.models.spec import ModelSpec
+from spatial_relations_ros.predicates import PREDICATES
+from spatial_relations_ros.training import trainer
+from spatial_relations_ros.training.augment import vary_view
+from spatial_relations_ros.training.calibrate import calibrated
+from spatial_relations_ros.training.objective import make_optimiser
+from spatial_relations_ros.training.recipe import Augmentation, read_recipe
+from spatial_relations_ros.training.setup import initial_model
+
+
+def saved(recipe, path):
+    path.write_text(yaml.safe_dump(json.loads(json.dumps(asdict(recipe)))))
+    return path
+
+
+def test_a_run_killed_while_saving_resumes_to_the_same_weights(toy_data, tmp_path, monkeypatch):
+    recipe, real_save = tiny_recipe("region_vit", toy_data, epochs=3), torch.save
+
+    def die_in_the_second_save(content, path):
+        if content["progress"]["epochs_done"] == 2:
+            path.write_bytes(b"half a checkpoint")
+            raise KeyboardInterrupt
+        real_save(content, path)
+
+    trainer.train(recipe, tmp_path / "whole", "cpu")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(torch, "save", die_in_the_second_save)
+        trainer.train(recipe, tmp_path / "cut", "cpu")
+    assert torch.load(tmp_path / "cut/checkpoint.pt")["progress"]["epochs_done"] == 1
+    trainer.train(recipe, tmp_path / "cut", "cpu")
+    whole, cut = (load_file(tmp_path / name / "model.safetensors") for name in ("whole", "cut"))
+    assert all(np.array_equal(whole[name], cut[name]) for name in whole)
+    assert list((tmp_path / "cut/logs").glob("events.*"))
+    with pytest.raises(InputError, match="another `epochs`"):
+        trainer.train(tiny_recipe("region_vit", toy_data, epochs=4), tmp_path / "cut", "cpu")
+
+
+def test_two_processes_learn_what_one_does(toy_data, tmp_path):
+    recipe = tiny_recipe("bbox_only", toy_data, epochs=2, batch_size=10, learning_rate=1e-4)
+    torchrun = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--rdzv-backend=c10d",
+        "--rdzv-endpoint=127.0.0.1:0",
+        "--local-addr=127.0.0.1",
+    ]
+    command = [
+        "-m",
+        "spatial_relations_ros.cli",
+        "train",
+        saved(recipe, tmp_path / "r.yaml"),
+        "--output",
+        tmp_path / "two",
+        "--device",
+        "cpu",
+    ]
+    subprocess.run(["env", "GLOO_SOCKET_IFNAME=lo", *torchrun, *command], check=True, timeout=300)
+    trainer.train(recipe, tmp_path / "one", "cpu")
+    torch.manual_seed(recipe.seed)
+    start = initial_model(recipe, [read_dataset(toy_data)]).state_dict()["layers.4.weight"].numpy()
+    one, two = (load_file(tmp_path / name / "model.safetensors")["layers.4.weight"] - start for name in ("one", "two"))
+    assert np.corrcoef(one.ravel(), two.ravel())[0, 1] > 0.99
+
+
+def test_training_stops_early_and_keeps_the_best_epoch(toy_data, tmp_path):
+    report = trainer.train(
+        tiny_recipe("bbox_only", toy_data, select="accuracy", patience=2, epochs=50, learning_rate=0), tmp_path, "cpu"
+    )
+    assert (report["epoch"], torch.load(tmp_path / "checkpoint.pt")["progress"]["epochs_done"]) == (1, 3)
+
+
+def test_the_rate_decays_block_by_block(toy_data):
+    recipe = tiny_recipe("relativit", toy_data, layer_decay=0.5)
+    model = initial_model(recipe, [read_dataset(toy_data)])
+    scale = {id(p): group["lr_scale"] for group in make_optimiser(recipe, model).param_groups for p in group["params"]}
+    layers = (
+        model.backbone.patch_embed.proj,
+        *(block.attn.qkv for block in model.backbone.blocks),
+        model.readout_head.classifier[0],
+    )
+    assert [scale[id(layer.weight)] for layer in layers] == [0.125, 0.25, 0.5, 1]
+
+
+def test_the_papers_recipes_hold_its_table_8():
+    for name, expected in (("rel3d", (200, 1e-4, True)), ("spatialsense", (100, 1e-3, False))):
+        for design in (ROOT / "config/training/designs").iterdir():
+            recipe = read_recipe([f"paper/{name}", design])
+            assert (recipe.epochs, recipe.weight_decay, recipe.balance_predicates) == expected
+    assert (recipe.patience, recipe.warmup_epochs, recipe.layer_decay, recipe.select) == (20, 5, 0.75, "accuracy")
+
+
+def test_boxes_and_labels_follow_crops_and_flips(toy_data):
+    example = read_dataset(toy_data).examples[0]
+    rgb, left = read_photo(example.image), PREDICATES.index("left_of")
+    for seed in range(20):
+        varied, pixels = vary_view(
+            example, rgb, Augmentation(crop=0.8, flip=True), PREDICATES, np.random.default_rng(seed)
+        )
+        assert pixels.shape[:2] == (varied.height, varied.width)
+        assert all(pixels[y0:y1, x0:x1, 1].max() == 20 for x0, y0, x1, y1 in varied.boxes.astype(int))
+        assert varied.labels[0, 1, left] == (varied.boxes[0, 0] < varied.boxes[1, 0])
+
+
+def test_calibration_undoes_overconfidence_and_leaves_rare_predicates_alone():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(0, 2, 20000)
+    labels = (rng.random(len(logits)) < expit(logits)).astype(np.int8)
+    spec = calibrated(ModelSpec("box_mlp", ("a", "b"), ("", "")), [(4 * logits + 2, labels), (logits[:9], labels[:9])])
+    assert (*spec.scales, *spec.biases) == pytest.approx((0.25, 1, -0.5, 0), abs=0.05)
+
+
+def test_adapting_learns_the_new_labels_and_keeps_the_other_predicates(cli, tmp_path):
+    rng, lines = np.random.default_rng(0), []
+    for x, y in rng.integers(0, 200, (60, 2)).tolist():
+        # This user calls two boxes side by side `on`, which the shipped model does not.
+        objects = [{"id": "a", "box": [x, y, x + 90, y + 90]}, {"id": "b", "box": [x + 150, y, x + 240, y + 90]}]
+        lines.append(
+            json.dumps(
+                {
+                    "width": 640,
+                    "height": 480,
+                    "objects": objects,
+                    "relations": [{"subject": "a", "predicate": "on", "object": "b"}],
+                }
+            )
+        )
+    (tmp_path / "s.jsonl").write_text("\n".join(lines))
+    status, out, _ = cli(
+        "train",
+        "--from",
+        "boxes",
+        "--data",
+        tmp_path / "s.jsonl",
+        "--output",
+        tmp_path / "run",
+        "--set",
+        "epoch_size=300",
+        "--set",
+        "augmentation={}",
+    )
+    report = json.loads((tmp_path / "run/validation.json").read_text())
+    assert (status, [next(iter(report[when].values()))["on"]["recall"] for when in ("before", "after")]) == (
+        0,
+        [0, 100],
+    )
+    assert "f1 before" in out
+    before, after = (
+        p.predict(*crowded_frame(12)).holds[..., 5:7]
+        for p in (predictor("boxes"), Predictor.load(tmp_path / "run", "cpu"))
+    )
+    assert (before == after).mean() > 0.95
+
+
+def test_compare_trains_over_seeds_and_sizes_and_reports(cli, toy_data, tmp_path):
+    recipe = saved(tiny_recipe("region_vit", toy_data, epochs=5), tmp_path / "r.yaml")
+    flags = [
+        "--recipe",
+        recipe,
+        "--test",
+        toy_data,
+        "--seeds",
+        2,
+        "--fractions",
+        0.5,
+        1,
+        "--swap-images",
+        "--output",
+        tmp_path,
+    ]
+    status, out, _ = cli("compare", "designs/region_vit", "designs/bbox_only", *flags)
+    results = json.loads((tmp_path / "results.json").read_text())
+    assert (status, len(results), "±" in out) == (0, 4, True)
+    assert [
+        run["overall"]["flipped"] > 0 for name in ("region_vit (100%)", "bbox_only (100%)") for run in results[name]
+    ] == [True, True, False, False]
+    assert "Size of the training set" in (tmp_path / "report.html").read_text()

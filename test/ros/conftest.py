@@ -1,0 +1,15 @@
+import itertools
+
+import pytest
+
+from spatial_relations_ros.nodes.probe import Probe, isolate
+
+isolate()
+_NUMBERS = itertools.count()
+
+
+@pytest.fixture
+def probe():
+    """In a namespace of its own, so that no test hears another."""
+    with Probe(f"test_{next(_NUMBERS)}") as client:
+        yield client

@@ -1,0 +1,127 @@
+"""Starts this package's XML launch files where there is no `ros2 launch`. It knows only the tags that they use."""
+
+import os
+import re
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from xml.etree import ElementTree
+
+import yaml
+
+PACKAGE = "spatial_relations_ros"
+
+
+def install_prefix() -> Path:
+    prefixes = map(Path, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
+    return next(prefix for prefix in prefixes if (prefix / "share" / PACKAGE).exists())
+
+
+def executable(name: str) -> str:
+    return str(install_prefix() / "lib" / PACKAGE / name)
+
+
+def expand(file: Path, arguments: dict[str, str], scratch: Path) -> Iterator[tuple[str, list[str]]]:
+    """The name and command of each process."""
+
+    def text(value: str) -> str:
+        value = value.replace(f"$(find-pkg-share {PACKAGE})", str(install_prefix() / "share" / PACKAGE))
+        return re.sub(r"\$\(var (\w+)\)", lambda found: arguments[found[1]], value)
+
+    for tag in ElementTree.parse(file).getroot():
+        if text(tag.get("if", "true")).lower() != "true":
+            continue
+        if tag.tag == "arg":
+            if tag.attrib["name"] not in arguments:
+                arguments[tag.attrib["name"]] = text(tag.attrib["default"])
+        elif tag.tag == "include":
+            passed = {child.attrib["name"]: text(child.attrib["value"]) for child in tag}
+            yield from expand(Path(text(tag.attrib["file"])), arguments | passed, scratch)
+        elif tag.tag == "executable":
+            yield "executable", text(tag.attrib["cmd"]).split()
+        elif tag.tag == "node":
+            name, namespace = tag.attrib["name"], "/" + text(tag.attrib["namespace"]).strip("/")
+            command = [
+                executable(tag.attrib["exec"]),
+                "--ros-args",
+                "-r",
+                f"__node:={name}",
+                "-r",
+                f"__ns:={namespace}",
+            ]
+            for number, child in enumerate(tag):
+                values = {key: text(value) for key, value in child.attrib.items()}
+                if child.tag == "remap":
+                    command += ["-r", f"{values['from']}:={values['to']}"]
+                    continue
+                if "from" not in values:
+                    value = values["value"] if values.get("type") == "str" else yaml.safe_load(values["value"])
+                    values["from"] = str(scratch / f"{name}-{number}.yaml")
+                    section = {f"{namespace.rstrip('/')}/{name}": {"ros__parameters": {values["name"]: value}}}
+                    Path(values["from"]).write_text(yaml.safe_dump(section))
+                command += ["--params-file", values["from"]]
+            yield name, command
+        else:
+            raise ValueError(f"{file}: <{tag.tag}> is not supported")
+
+
+class Launch:
+    """The nodes of a launch file, for the length of a `with` block. `parameters` become their config file."""
+
+    def __init__(
+        self,
+        file: str = "spatial_relations.launch.xml",
+        parameters: Mapping[str, Mapping[str, object]] | None = None,
+        only: Sequence[str] = (),
+        **arguments: object,
+    ):
+        self._folder = tempfile.TemporaryDirectory()
+        self._scratch = Path(self._folder.name)
+        if parameters:
+            arguments["config"] = config = self._scratch / "config.yaml"
+            config.write_text(
+                yaml.safe_dump(
+                    {f"/**/{node}": {"ros__parameters": dict(values)} for node, values in parameters.items()}
+                )
+            )
+        path = install_prefix() / "share" / PACKAGE / "launch" / file
+        self.commands = dict(expand(path, {name: str(value) for name, value in arguments.items()}, self._scratch))
+        self._started = [name for name in self.commands if name in only or (not only and name != "executable")]
+        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+
+    def __enter__(self) -> "Launch":
+        for name in self._started:
+            self.start(name)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for name in self.processes:
+            self.stop(name)
+        self._folder.cleanup()
+
+    def start(self, name: str) -> None:
+        with (self._scratch / f"{name}.log").open("a") as log:
+            self.processes[name] = subprocess.Popen(self.commands[name], stdout=log, stderr=log)
+
+    def stop(self, name: str, how: int = signal.SIGINT) -> int:
+        process = self.processes[name]
+        process.send_signal(how)
+        try:
+            return process.wait(15)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            return process.wait()
+
+    def log(self, name: str) -> str:
+        return (self._scratch / f"{name}.log").read_text()
+
+    def wait_for_log(self, name: str, words: str, seconds: float = 300) -> None:
+        deadline = time.monotonic() + seconds
+        while words not in self.log(name):
+            ended = self.processes[name].poll() is not None and words not in self.log(name)
+            if ended or time.monotonic() > deadline:
+                raise RuntimeError(f"{name} never said {words!r}:\n{self.log(name)}")
+            time.sleep(0.05)
