@@ -75,7 +75,8 @@ def run(options: Namespace) -> int:
             results[name] = result = replay(
                 Player(bag, config, selection, needs_pixels), outputs, options.labels, bool(options.report)
             )
-            timing = f"{result.figures['overall']['frames']} frames in {result.seconds:.1f} s, {result.model_seconds:.1f} s of it in the model."
+            frames = result.figures["overall"]["frames"]
+            timing = f"{frames} frames in {result.seconds:.1f} s, {result.model_seconds:.1f} s of it in the model."
             print(*dict.fromkeys(bag.damage), *result.warnings, timing, sep="\n", file=sys.stderr)
             if result.interrupted:
                 raise KeyboardInterrupt

@@ -30,7 +30,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--held-out-meshes", action="store_true", help="use only the meshes that are otherwise never used"
     )
-    parser.add_argument("--hard", action="store_true", help="add overhangs, deep plates, and things held or barely lifted")
+    parser.add_argument(
+        "--hard", action="store_true", help="add overhangs, deep plates, and things held or barely lifted"
+    )
     parser.add_argument("--no-images", action="store_true", help="boxes and labels only, which is far quicker")
     parser.add_argument(
         "--bag", type=positive, metavar="FRAMES", help="write a labelled bag of a gripper moving blocks, at 10 Hz"
@@ -46,7 +48,14 @@ def run(options: Namespace) -> None:
         write_labelled_bag(options.output, ((shot.rgb, shot.detections, shot.truth) for shot in shots))
         print(options.output)
         return
-    plan = Plan(abs(options.seed), options.views, options.furniture, options.held_out_meshes, not options.no_images, options.hard)
+    plan = Plan(
+        abs(options.seed),
+        options.views,
+        options.furniture,
+        options.held_out_meshes,
+        not options.no_images,
+        options.hard,
+    )
     records = generate(options.output, options.scenes, plan, options.workers)
     if plan.images:
         pictures = [

@@ -67,7 +67,8 @@ class Report:
         ]
 
     def write(self, path: Path) -> None:
-        head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{escape(self._title)}</title>'
+        head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+        head += f"<title>{escape(self._title)}</title>"
         with replacing(path) as scratch:
             scratch.write_text(
                 f'<!doctype html><html lang="en">{head}<style>{_STYLE}</style>\n' + "\n".join(self._parts), "utf-8"

@@ -63,7 +63,7 @@ def mean_of(values: Iterable[float | None]) -> float | None:
 def calibration_error(
     probabilities: np.ndarray, truth: np.ndarray, floor: float = 0.05, bins: int = 10
 ) -> float | None:
-    """Expected calibration error, from 0 to 1. Pairs under `floor` are left out, as their number would hide the rest."""
+    """Expected calibration error, from 0 to 1. The many pairs under `floor` would hide the rest, so are left out."""
     kept = probabilities > floor
     index = np.minimum(probabilities[kept] * bins, bins - 1).astype(int)
     return (

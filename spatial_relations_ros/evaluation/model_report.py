@@ -96,7 +96,8 @@ def worst_mistakes(scored: Scored, count: int = 8) -> list[tuple[bytes, str]]:
         ]
         relation = Relation(ends[0].id, judged.predicates[column], ends[1].id)
         caption = f"{example.image.name}: {example.names[s]} {relation.predicate} {example.names[o]}\n"
-        caption += f"labelled {'true' if judged.labels[row, column] else 'false'}, probability {judged.probabilities[row, column]:.2f}"
+        truth = "true" if judged.labels[row, column] else "false"
+        caption += f"labelled {truth}, probability {judged.probabilities[row, column]:.2f}"
         pictures.append(
             (jpeg_of(draw_relations(read_photo(example.image), ends, [relation], everything=True)), caption)
         )

@@ -76,7 +76,7 @@ class _StageTimer:
 def time_frames(
     predictor: Predictor, counts: Sequence[int], repeats: int, threads: int
 ) -> tuple[dict[int, dict[str, float]], float]:
-    """Milliseconds by object count, and those of one plain backbone pass. They take turns, so that load hits all alike."""
+    """Milliseconds by object count, and of one plain backbone pass. They take turns, so that load hits all alike."""
     timer, plain_pass = _StageTimer(predictor.runtime), _plain_pass(predictor, threads)
     timed, frames = Predictor(timer), {count: crowded_frame(count) for count in counts}
     samples: dict[int, list[tuple[float, float, float]]] = {count: [] for count in counts}

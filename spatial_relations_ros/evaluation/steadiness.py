@@ -1,6 +1,6 @@
 """How steadily a series of decisions follows the truth."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,12 +24,10 @@ class Steadiness:
         self.delays: list[float] = []
 
     def observe(self, key: Hashable, seconds: float, value: np.ndarray, truth: np.ndarray) -> None:
-        """A change is false when it leaves a known value for one that the labels contradict, unknown included."""
+        """A change is false when it leaves the labelled value, for unknown too."""
         series = self._series.setdefault(key, _Series(value, truth, np.full(len(value), np.nan)))
         known = truth != UNKNOWN
-        self.false_changes += int(
-            (known & (series.value != UNKNOWN) & (value != series.value) & (value != truth)).sum()
-        )
+        self.false_changes += int((known & (series.value == truth) & (value != truth)).sum())
         turned = known & (series.truth != UNKNOWN) & (truth != series.truth)
         self.true_changes += int(turned.sum())
         series.changed_at[turned] = seconds
@@ -37,3 +35,8 @@ class Steadiness:
         self.delays += (seconds - series.changed_at[followed]).tolist()
         series.changed_at[followed] = np.nan
         series.value, series.truth = value, np.where(known, truth, series.truth)
+
+    def keep_only(self, keys: Collection[Hashable]) -> None:
+        """The labels say nothing of the other keys now, so whatever those do until they return is not judged."""
+        for key in self._series.keys() - set(keys):
+            self._series[key].value = np.full_like(self._series[key].value, UNKNOWN)

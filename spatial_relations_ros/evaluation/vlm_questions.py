@@ -57,7 +57,7 @@ def read_questions(path: Path, images: Path | None = None) -> list[Item]:
 
 
 def balanced_questions(dataset: Dataset, predicates: Sequence[str], count: int, seed: int = 0) -> list[Item]:
-    """As many true as false, with the predicates in turn. False ones are pairs whose boxes meet, where there are any."""
+    """As many true as false, with the predicates in turn. The false ones prefer pairs whose boxes meet."""
     pools: dict[tuple[str, bool], list[Item]] = {(name, truth): [] for name in predicates for truth in (True, False)}
     for name in set(predicates) - set(PREDICATES):
         raise InputError(f"there is no predicate {name!r}; known: {', '.join(PREDICATES)}")

@@ -57,8 +57,12 @@ class Evidence:
         cells = self.cells[block]
         # An image from before an edit shows the world before the robot's action.
         counted = ~np.isnan(votes) & (cells["edited_ns"] < now)
+        # A frame also stands for those before it in which the detector missed the pair.
+        covered = np.where(
+            cells["belief"] == UNKNOWN, elapsed, np.maximum(elapsed, (now - cells["supported_ns"]) / SECOND)
+        )
         # Under one whole change a frame, so that no single frame can turn a fact, however slow the camera.
-        share = min(elapsed / settle_time, 0.55)
+        share = np.minimum(covered / settle_time, 0.55)
         level = np.clip(cells["level"] + np.where(counted, votes, 0) * share * (1 + _DECISIVE), -1, 1)
         pull = np.where(cells["belief"] == UNKNOWN, 1, share)
         cells["confidence"] += np.where(counted, pull * (chances - cells["confidence"]), 0)

@@ -49,7 +49,7 @@ class Mapping:
         )
 
     def atoms(self, snapshot: Snapshot) -> dict[Atom, int]:
-        """The truth of every mapped fact between mapped objects. Where two facts share an atom, either makes it true."""
+        """The truth of every mapped fact. Where two facts share an atom, either makes it true."""
         instances, truths = self.instances(snapshot), dict[Atom, int]()
         for atom, truth in self._candidates(snapshot):
             if self.fits(atom, instances):

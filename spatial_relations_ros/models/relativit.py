@@ -60,7 +60,7 @@ class RelatiViT(PairwiseModel):
 
     @torch.no_grad()
     def attention(self, batch: Batch, subject: int, other: int) -> Tensor:
-        """(2, 3, rows, columns): how much each query attends to the image, the subject and the object, in the last block."""
+        """(2, 3, rows, columns): each query's attention to the image, the subject and the object, in the last block."""
         images, boxes = self.images_and_boxes(batch)
         tokens, touched = self._sequence(images, self.encode_scenes(images), boxes[:, subject], boxes[:, other])
         for block in self.backbone.blocks[:-1]:

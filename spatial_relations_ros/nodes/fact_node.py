@@ -135,7 +135,8 @@ class FactNode(Node):
         if window.full and not window.counts["relation arrays"]:
             warning = f"No relations in {window.seconds} s, so the facts are going stale. {self._input.problem}".strip()
         elif not self._stream.agrees:
-            warning = f"Image stamps are {self._stream.lag_ns / SECOND:.0f} s behind this node's clock. For a bag or a simulator, set use_sim_time:=true."
+            warning = f"Image stamps are {self._stream.lag_ns / SECOND:.0f} s behind this node's clock."
+            warning += " For a bag or a simulator, set use_sim_time:=true."
         return (
             "",
             warning,

@@ -135,7 +135,7 @@ class VerifierNode(Node):
         requests = requests_needed(method, triple[1])
         if not self._budget.allows(requests, settings.requests_per_minute, time.monotonic()):
             raise FactError(
-                f"the budget of {settings.requests_per_minute} requests a minute is spent; wait, or raise requests_per_minute"
+                f"the budget of {settings.requests_per_minute} requests a minute is spent; see requests_per_minute"
             )
         self._budget.spend(requests, time.monotonic())
         rest = [item for item in snapshot.objects if item not in pair and item.last_seen_ns == pair[0].last_seen_ns]

@@ -61,6 +61,8 @@ class LabelScore:
         known = (truth != UNKNOWN).any(-1)
         self._rows.append((chances[known], said[known], truth[known]))
 
+        for steadiness in (self._frames, self._facts):
+            steadiness.keep_only(list(permutations([item.id for item in objects], 2)))
         ids = [objects[index].id for index in found]
         for s, o in permutations(range(len(ids)), 2):
             self._frames.observe((ids[s], ids[o]), step.seconds, said[s, o].astype(np.int8), truth[s, o])
@@ -133,7 +135,7 @@ class LabelScore:
             return
         wrong = sorted(np.argwhere(error > 0).tolist(), key=lambda cell: -error[tuple(cell)])
         lines = [
-            f"{'missed' if truth[s, o, p] else 'wrongly said'}: {ids[s]} {PREDICATES[p]} {ids[o]} ({chances[s, o, p]:.2f})"
+            f"{'missed' if truth[s, o, p] else 'wrong'}: {ids[s]} {PREDICATES[p]} {ids[o]} ({chances[s, o, p]:.2f})"
             for s, o, p in wrong[:4]
         ]
         entry = (

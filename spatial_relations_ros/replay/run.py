@@ -66,7 +66,7 @@ def replay_tables(results: Mapping[str, Result]) -> list[Table]:
     tables = [Table("Summary", ["", *results], rows)]
     for name, result in results.items():
         if "predicates" in result.figures:
-            note = "Scores are over detected objects. `undetected` counts the true relations of objects that the detector missed."
+            note = "Scores are over detected objects. Undetected: true relations of objects that the detector missed."
             tables.append(table_of(f"Relations (%): {name}", "predicate", result.figures["predicates"], note))
     return tables
 

@@ -109,4 +109,4 @@ def _changes(before: tuple[list[str], np.ndarray], after: tuple[list[str], np.nd
     """How many known values differ, among the objects that both have."""
     shared = [name for name in before[0] if name in after[0]]
     old, new = (values[np.ix_(*[[names.index(name) for name in shared]] * 2)] for names, values in (before, after))
-    return int(((old != new) & (old != UNKNOWN)).sum())
+    return int(((old != new) & (old != UNKNOWN) & (new != UNKNOWN)).sum())

@@ -12,11 +12,35 @@ from .world import Camera, Platform, Shape, Thing, turn
 
 SETTINGS = {"table": 0.55, "floor": 0.33, "room": 0.12}
 _CARRIERS = {
-    "table": {"plate": 4, "bowl": 4, "pot": 2, "bin": 3, "tray": 1, "mat": 2, "book": 1, "box": 1.5, "block": 3, "cup": 1.5, "shelf": 1},
+    "table": {
+        "plate": 4,
+        "bowl": 4,
+        "pot": 2,
+        "bin": 3,
+        "tray": 1,
+        "mat": 2,
+        "book": 1,
+        "box": 1.5,
+        "block": 3,
+        "cup": 1.5,
+        "shelf": 1,
+    },
     "floor": {"box": 6, "book": 4, "bottle": 1.5, "can": 1, "bin": 1, "block": 0.7, "bowl": 0.4, "mat": 0.3},
     "room": {"plate": 2, "bowl": 2, "bin": 2, "book": 2, "box": 2, "tray": 1, "mat": 1},
 }
-_ITEMS = {"mesh": 7, "block": 3, "fruit": 2.5, "bottle": 2, "can": 1.5, "cup": 2, "toy": 1, "utensil": 1, "box": 1, "book": 0.6, "bowl": 0.6}
+_ITEMS = {
+    "mesh": 7,
+    "block": 3,
+    "fruit": 2.5,
+    "bottle": 2,
+    "can": 1.5,
+    "cup": 2,
+    "toy": 1,
+    "utensil": 1,
+    "box": 1,
+    "book": 0.6,
+    "bowl": 0.6,
+}
 GROUND = Thing(box_shape("ground", (40, 40, 1), Painter(np.random.default_rng(0)).plain()), np.array([0, 0, -1.0]))
 
 
@@ -37,7 +61,9 @@ def rested(shape: Shape, rotation: np.ndarray, xy: np.ndarray, carrier: Thing, p
 class Arranger:
     """Builds one scene. A `hard` one adds deep plates, overhangs, things fixed to a side, and things barely lifted."""
 
-    def __init__(self, rng: np.random.Generator, furniture: Furniture | None, textured: bool = True, hard: bool = False):
+    def __init__(
+        self, rng: np.random.Generator, furniture: Furniture | None, textured: bool = True, hard: bool = False
+    ):
         self._rng = rng
         self._furniture = furniture
         self._painter = Painter(rng, furniture.photographs if furniture and textured else (), textured)
@@ -242,7 +268,10 @@ class Arranger:
             return
         shape = self._make({"box": 2, "book": 1, "mesh": 2, "bin": 1, "block": 1})
         shape = shape.scaled(min(1.0, rng.uniform(0.25, 0.6) * (host.high - host.low)[[0, 2]].min() / shape.size.max()))
-        x, z = host.centre[0] + rng.normal(0, 0.12) * (host.high - host.low)[0], host.low[2] + rng.uniform(0.3, 0.65) * host.shape.size[2]
+        x, z = (
+            host.centre[0] + rng.normal(0, 0.12) * (host.high - host.low)[0],
+            host.low[2] + rng.uniform(0.3, 0.65) * host.shape.size[2],
+        )
         thing = Thing(shape, np.array([x, host.low[1] - shape.size[1] / 2, z]), holding=host)
         if self._is_free(thing, {host}):
             self._add(thing, set())

@@ -49,7 +49,9 @@ def miscut_boxes(boxes: np.ndarray, chance: float, rng: np.random.Generator) -> 
     size = np.tile(boxes[:, 2:] - boxes[:, :2], 2)
     # Large objects are boxed better, for their size, than small ones.
     wrong = rng.random(boxes.shape) < chance * np.clip(0.2 / np.maximum(size, 1e-3), 0.2, 1)
-    return np.clip(boxes + wrong * rng.uniform(-0.35, 0.48, boxes.shape) * size * [1, 1, -1, -1], 0, 1).astype(np.float32)
+    return np.clip(boxes + wrong * rng.uniform(-0.35, 0.48, boxes.shape) * size * [1, 1, -1, -1], 0, 1).astype(
+        np.float32
+    )
 
 
 def detected(boxes: np.ndarray, drop: float, rng: np.random.Generator) -> np.ndarray:

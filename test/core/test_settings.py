@@ -12,7 +12,8 @@ def config(tmp_path, text):
 
 @pytest.mark.parametrize("node", ["relation_node:", "/**/relation_node:", "/robot/relation_node:", "/**:"])
 def test_each_way_of_naming_the_node_is_read(tmp_path, node):
-    text = f"\ufeff{node}\r\n  ros__parameters:\r\n    use_sim_time: true\r\n    min_score: 1\r\n    predicates: [on, in]\r\n"
+    text = f"\ufeff{node}\r\n  ros__parameters:\r\n    use_sim_time: true\r\n    min_score: 1\r\n"
+    text += "    predicates: [on, in]\r\n"
     settings = config(tmp_path, text + "    thresholds: {on: 0.7}\r\n    thresholds.in: 2e-1\r\n").relations
     assert (settings.min_score, settings.predicates, settings.thresholds) == (1.0, ("on", "in"), {"on": 0.7, "in": 0.2})
 

@@ -250,7 +250,7 @@ def test_ros_reads_the_bag_that_replay_writes(cli, tmp_path):
 @pytest.mark.parametrize(("encoding", "channels"), [("rgb8", 3), ("bgr8", 3), ("rgba8", 4), ("bgra8", 4), ("mono8", 1)])
 def test_our_decoder_equals_cv_bridge(encoding, channels):
     cv_bridge = pytest.importorskip("cv_bridge")
-    step = (20 + 3) * channels
+    step = 20 * channels  # its release on PyPI ignores padding, which test_images.py covers
     message = Image(
         height=10,
         width=20,
