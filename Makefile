@@ -4,8 +4,8 @@ demo: env
 	tools/in-env python tools/demo.py
 
 test: lint
-	tools/in-env pytest
-	tools/in-env sh -c 'PYTHONPATH=.venv/numpy1:$$PYTHONPATH EXPECTED_NUMPY=1 pytest test/core'
+	OMP_NUM_THREADS=1 tools/in-env pytest -n 2 --dist loadfile
+	tools/in-env sh -c 'PYTHONPATH=.venv/numpy1:$$PYTHONPATH EXPECTED_NUMPY=1 pytest -n 2 test/core'
 
 lint: env
 	tools/in-env ruff check .

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -83,7 +84,7 @@ def _beats_reverse(margin: np.ndarray) -> np.ndarray:
 def with_implied(labels: np.ndarray, meanings: Sequence[str]) -> np.ndarray:
     """Fill the unknown entries of (N, N, P) labels that follow from the known ones."""
     labels = labels.copy()
-    plane = {name: labels[..., index] for name, index in columns(meanings).items()}
+    plane: dict[str, Any] = {name: labels[..., index] for name, index in columns(meanings).items()}
 
     def fill(name: str, where: np.ndarray, value: int) -> None:
         if name in plane:

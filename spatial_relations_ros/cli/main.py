@@ -1,6 +1,7 @@
 """The entry point. A subcommand's module is imported only when it runs, so that each needs only its own extras."""
 
 import argparse
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -31,6 +32,8 @@ class _Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # records are UTF-8, whatever the locale
     logging.basicConfig(format="%(message)s")
     # The hub's client logs every retry, which would bury our one line.
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)

@@ -11,13 +11,15 @@ _ASSUMED_LATENCY_NS = SECOND
 class StreamClock:
     def __init__(self) -> None:
         self.lag_ns = 0  # from the last image's stamp to its arrival
+        self._stamp_ns = 0
 
     def stamped(self, scene: Scene, arrival_ns: int) -> Scene:
         """A camera that does not stamp its images gets the time of arrival."""
         return scene if scene.stamp_ns else replace(scene, stamp_ns=arrival_ns)
 
     def note(self, scene: Scene, arrival_ns: int) -> None:
-        self.lag_ns = arrival_ns - scene.stamp_ns
+        if scene.stamp_ns != self._stamp_ns:  # a repeated frame must not stop the clock
+            self._stamp_ns, self.lag_ns = scene.stamp_ns, arrival_ns - scene.stamp_ns
 
     @property
     def agrees(self) -> bool:

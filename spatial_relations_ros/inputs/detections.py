@@ -46,13 +46,17 @@ def _from_vision(detection: Any, index: int) -> SceneObject:
     name = getattr(detection, "id", "")
     if not len(detection.results):
         return SceneObject(name, "", box, index=index)
-    # ROS 1 keeps `id` and `score` in the result itself.
-    best = max(detection.results, key=lambda result: _finite(getattr(result, "hypothesis", result).score))
-    hypothesis = getattr(best, "hypothesis", best)
+    best = max(detection.results, key=lambda result: _finite(_hypothesis(result).score))
+    hypothesis = _hypothesis(best)
     label = hypothesis.class_id if hasattr(hypothesis, "class_id") else str(hypothesis.id)
     return SceneObject(
         name, label, box, _finite(hypothesis.score), index, _pose(best.pose.pose), detection.header.frame_id
     )
+
+
+def _hypothesis(result: Any) -> Any:
+    """ROS 1 keeps `id` and `score` in the result itself."""
+    return getattr(result, "hypothesis", result)
 
 
 def _from_yolo(detection: Any, index: int) -> SceneObject:

@@ -22,7 +22,9 @@ _BAYER = {
     "gbrg": cv2.COLOR_BayerGR2RGB,
     "grbg": cv2.COLOR_BayerGB2RGB,
 }
-_LAYOUTS = _COLOUR | {"mono": (1, cv2.COLOR_GRAY2RGB)} | {f"bayer_{name}": (1, code) for name, code in _BAYER.items()}
+_LAYOUTS: dict[str, tuple[int, int | None]] = (
+    _COLOUR | {"mono": (1, cv2.COLOR_GRAY2RGB)} | {f"bayer_{name}": (1, code) for name, code in _BAYER.items()}
+)
 # Bytes in a value, values in a pixel, and the conversion.
 _ENCODINGS: dict[str, tuple[int, int, int | None]] = {
     **{f"{name}{8 * size}": (size, *layout) for name, layout in _LAYOUTS.items() for size in (1, 2)},

@@ -80,7 +80,7 @@ def select_objects(
         {name.lower() for name in chosen if name} for chosen in (settings.include_classes, settings.exclude_classes)
     )
     candidates = []
-    for position in np.flatnonzero(usable):
+    for position in np.flatnonzero(usable).tolist():
         item = raw[position]
         label = names.get(item.label, item.label)
         called = {label.lower(), item.label.lower()}
@@ -102,4 +102,4 @@ def _without_copies(best_first: list[SceneObject]) -> list[SceneObject]:
     labels = np.array([item.label for item in best_first])
     limit = np.where(labels[:, None] == labels, _COPY_OVERLAP, _COPY_OVERLAP_ACROSS_LABELS)
     is_copy = np.tril(overlaps(boxes, boxes) > limit, -1).any(1)
-    return [item for item, copy in zip(best_first, is_copy, strict=True) if not copy]
+    return [item for item, copy in zip(best_first, is_copy.tolist(), strict=True) if not copy]

@@ -91,8 +91,8 @@ class Diagnostics:
             for second in self._seconds:
                 window.counts += second.counts
                 window.problems += second.problems
-                for name, values in second.times.items():
-                    window.times.setdefault(name, []).extend(values)
+                for name, times in second.times.items():
+                    window.times.setdefault(name, []).extend(times)
             self._seconds.append(Window())
             totals = dict(self._totals)
         fault, warning, shown = self._assess(window)

@@ -62,7 +62,9 @@ def _names(kind: Any) -> set[str]:
 def _sections(content: Any, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
     for key, value in content.items() if isinstance(content, dict) else ():
         if key == _SECTION:
-            yield name, dict(_flat(value if isinstance(value, dict) else {}, ""))
+            if not isinstance(value, dict | None):
+                raise InputError(f"{name}: `{_SECTION}` must hold `name: value` entries, not {value!r}")
+            yield name, dict(_flat(value or {}, ""))
         else:
             yield from _sections(value, f"{name}/{str(key).strip('/')}")
 

@@ -3,6 +3,7 @@
 import bisect
 import heapq
 from collections import Counter
+from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
 from typing import Any
@@ -68,7 +69,11 @@ class LabelScore:
             self._frames.observe((ids[s], ids[o]), step.seconds, said[s, o].astype(np.int8), truth[s, o])
         self._follow_facts(step, objects, found, labels)
         if self._keep_pictures:
-            self._keep_if_bad(step, ids, chances, said, truth)
+            labelled = {position: objects[index].id for index, position in found.items()}
+            renamed = [
+                replace(item, id=labelled.get(n, f"unlabelled_{n}"), label="") for n, item in enumerate(scene.objects)
+            ]
+            self._keep_if_bad(replace(step, scene=replace(scene, objects=tuple(renamed))), ids, chances, said, truth)
 
     def close(self) -> None:
         pass

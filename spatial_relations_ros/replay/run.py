@@ -88,7 +88,7 @@ def write_replay_report(path: Path, bag: Path, results: Mapping[str, Result], da
         if timeline:
             report.plot(timeline, "When each on, in and above fact was true")
         if result.score:
-            report.section(f"Worst frames: {name}", "The picture shows what was said. Captions use the labels' ids.")
+            report.section(f"Worst frames: {name}", "The picture shows what was said, with the labels' ids.")
             report.pictures(result.score.worst_frames())
         else:
             report.section(f"Frames with the most flicker: {name}")

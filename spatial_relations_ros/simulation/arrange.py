@@ -11,7 +11,7 @@ from .solids import cuboid
 from .world import Camera, Platform, Shape, Thing, turn
 
 SETTINGS = {"table": 0.55, "floor": 0.33, "room": 0.12}
-_CARRIERS = {
+_CARRIERS: dict[str, dict[str, float]] = {
     "table": {
         "plate": 4,
         "bowl": 4,

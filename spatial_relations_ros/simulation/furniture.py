@@ -127,7 +127,7 @@ def _convert(entry: Entry) -> list[dict[str, np.ndarray]]:
         files = {
             name.removeprefix(folder): archive.read(name) for name in archive.namelist() if name.startswith(folder)
         }
-        scene = trimesh.load_scene(io.BytesIO(archive.read(entry.model)), "obj", resolver=files, process=False)  # type: ignore[arg-type]
+        scene = trimesh.load_scene(io.BytesIO(archive.read(entry.model)), "obj", resolver=files, process=False)
     meshes = sorted((m for m in scene.geometry.values() if isinstance(m, trimesh.Trimesh)), key=lambda m: -m.area)
     upright = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]]) @ np.reshape(entry.rotation, (3, 3))
     extent = np.ptp(np.concatenate([mesh.vertices for mesh in meshes]) @ upright.T, axis=0)

@@ -37,7 +37,7 @@ class Painter:
         if not self._textured or self._rng.random() < plain:
             return self.plain(neutral)
         if self._photographs and self._rng.random() < 0.55:
-            return Paint(texture=self._photographs[self._rng.integers(len(self._photographs))])
+            return Paint(texture=self._photographs[int(self._rng.integers(len(self._photographs)))])
         return self.pattern(self._rng.choice(["grain", "mottle", "checks"], p=[0.4, 0.4, 0.2]), neutral)
 
     def printed(self) -> Paint:

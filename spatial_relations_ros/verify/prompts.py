@@ -85,7 +85,7 @@ def _steps(method: Method, question: Question, pairs: tuple[str, ...]) -> list[s
         steps.append(
             f"From the other objects in the image, take {REFERENCES[method.reference or 'random']}, and call it C."
         )
-    order = ", then ".join(f"{first} relative to {second}" for first, second in pairs)
+    order = ", then ".join(f"{first} relative to {second}" for first, second in map(tuple, pairs))
     steps.append(f"Say where each object is, horizontally, vertically and in depth as the camera sees it: {order}.")
     if question.marked and question.predicate in DETAILS:
         steps.append(DETAILS[question.predicate][1])
@@ -102,7 +102,9 @@ def _lines(method: Method, question: Question, pairs: tuple[str, ...]) -> list[s
         f"Object {letter}: <name>" for letter in ("ABC" if method.transitive else "AB") if letter not in question.marked
     ]
     lines += [
-        f"{axis.capitalize()}: {a} is <{' | '.join(words)}> {b}" for a, b in pairs for axis, words in AXES.items()
+        f"{axis.capitalize()}: {a} is <{' | '.join(words)}> {b}"
+        for a, b in map(tuple, pairs)
+        for axis, words in AXES.items()
     ]
     if question.marked and question.predicate in DETAILS:
         lines.append(f"{DETAILS[question.predicate][0]}: <yes | no>")

@@ -95,7 +95,7 @@ class Verifier:
                 axis = (DECIDED_BY | NEEDS)[predicate][0]
                 low, _, high = AXES[axis]
                 words = tuple(phrase.removeprefix("in ").removesuffix(" of") for phrase in (low, high))
-                for a, b in method.direct:
+                for a, b in map(tuple, method.direct):
                     choice = choose(
                         f"Is {name[a]} {low} or {high} {name[b]}? Answer {words[0]} or {words[1]}.",
                         (words[0], words[1]),

@@ -284,5 +284,6 @@ def test_facts_age_correctly_when_the_camera_has_another_clock():
     clock = StreamClock()
     clock.note(scene_of(at(0), []), at(1000))
     assert (clock.agrees, clock.stream_time(at(1002)), clock.capture_time(at(1002))) == (False, at(2), at(3))
-    clock.note(scene_of(at(0), []), at(0.3))
+    clock.note(scene_of(at(1), []), at(1.3))
+    clock.note(scene_of(at(1), []), at(1.9))
     assert (clock.stream_time(at(2)), clock.capture_time(at(2))) == (at(1.7), at(2))

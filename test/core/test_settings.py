@@ -23,6 +23,7 @@ def test_each_way_of_naming_the_node_is_read(tmp_path, node):
     [
         ("paring: latest", "did you mean pairing"),
         ("pairing: newest", "one of stamp, latest"),
+        ("pairing:\xa0latest", "must hold `name: value` entries"),
         ("max_objects: 1000", "from 2 to 256"),
         ("max_objects: 2.5", "whole number"),
         ("min_score: 0,5", "a number, not '0,5'"),
