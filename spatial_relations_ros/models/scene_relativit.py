@@ -148,15 +148,31 @@ class _ZoomReader(nn.Module):
         return (slots.transpose(0, 1) @ pairs.flatten(1)).reshape(scene_count, count, count, -1)
 
 
-class SceneRelatiViT(RelationModel):
-    def __init__(self, spec: ModelSpec, width: int = 96, rounds: int = 3, dropout: float = 0.3):
-        super().__init__(spec)
+class _Head(nn.Module):
+    """Everything that learns."""
+
+    def __init__(self, spec: ModelSpec, channels: int, patch: int, width: int, rounds: int, dropout: float):
+        super().__init__()
         setup = spec.preprocessing
-        self.encoder = FrozenEncoder(create_backbone(spec.backbone), spec)
-        channels, patch = 2 * self.backbone.embed_dim, self.backbone.patch_embed.patch_size[0]
         self.frame = _FrameReader(channels, width, (setup.size[1] // patch, setup.size[0] // patch), dropout)
         self.zoom = _ZoomReader(channels, width, setup.zoom_size // patch, dropout) if setup.zooms else None
         self.graph = PairGraph(spec, width, rounds)
+
+    def forward(self, batch: Batch, features: Batch, pairs: Tensor) -> Tensor:
+        objects, seen = self.frame(batch, features["tokens"])
+        if self.zoom is not None:
+            seen = seen + self.zoom(batch, features["zoom_tokens"])
+        return self.graph(batch, pairs, objects, seen)
+
+
+class SceneRelatiViT(RelationModel):
+    """Several `heads`, trained apart and then joined, share one backbone pass and average their logits."""
+
+    def __init__(self, spec: ModelSpec, width: int = 96, rounds: int = 3, dropout: float = 0.3, heads: int = 1):
+        super().__init__(spec)
+        self.encoder = FrozenEncoder(create_backbone(spec.backbone), spec)
+        channels, patch = 2 * self.backbone.embed_dim, self.backbone.patch_embed.patch_size[0]
+        self.heads = nn.ModuleList(_Head(spec, channels, patch, width, rounds, dropout) for _ in range(heads))
 
     @property
     def backbone(self) -> Any:
@@ -166,10 +182,8 @@ class SceneRelatiViT(RelationModel):
         return self.encoder
 
     def forward(self, batch: Batch, pairs: Tensor) -> Tensor:
-        features = batch if "tokens" in batch else self.encoder(batch)
+        encoded = batch if "tokens" in batch else self.encoder(batch)
         # The rest is cheap, and its geometry needs more digits than half precision has.
         with torch.autocast(pairs.device.type, enabled=False):
-            objects, seen = self.frame(batch, features["tokens"].float())
-            if self.zoom is not None:
-                seen = seen + self.zoom(batch, features["zoom_tokens"].float())
-            return self.graph(batch, pairs, objects, seen)
+            features = {name: tensor.float() for name, tensor in encoded.items() if name.endswith("tokens")}
+            return torch.stack([head(batch, features, pairs) for head in self.heads]).mean(0)

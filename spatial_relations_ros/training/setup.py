@@ -60,12 +60,16 @@ def initial_model(recipe: Recipe, datasets: list[Dataset]) -> RelationModel:
         load_pretrained(model.backbone, recipe.backbone)
     if vectors is not None:
         model.get_buffer("word_vectors")[1:] = torch.from_numpy(vectors)
-    if recipe.warm_start:
-        own = model.state_dict()
-        tensors = read_tensors(locate_model(expanded(recipe.warm_start)))
-        fitting = {name: value for name, value in tensors.items() if name in own and own[name].shape == value.shape}
+    for head, source in enumerate(recipe.warm_start):
+        own, tensors = model.state_dict(), read_tensors(locate_model(expanded(source)))
+        offered = tensors | {f"heads.{head}.{name.removeprefix('heads.0.')}": value for name, value in tensors.items()}
+        fitting = {
+            name: value
+            for name, value in offered.items()
+            if name in own and own[name].shape == value.shape and (not head or name.startswith(f"heads.{head}."))
+        }
         if not fitting:
-            raise InputError(f"no tensor of {recipe.warm_start} fits {recipe.architecture}")
+            raise InputError(f"no tensor of {source} fits {recipe.architecture}")
         model.load_state_dict(fitting, strict=False)
     return model
 

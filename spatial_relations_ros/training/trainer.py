@@ -77,7 +77,7 @@ class Trainer:
         self._steps = math.ceil(epoch_size(recipe, self._feeds) / recipe.batch_size)
         self._schedule = CosineLRScheduler(
             self._optimiser,
-            recipe.epochs * self._steps,
+            max(2, recipe.epochs * self._steps),
             warmup_t=round(recipe.warmup_epochs * self._steps),
             t_in_epochs=False,
         )

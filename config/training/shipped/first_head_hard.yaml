@@ -1,6 +1,6 @@
-# The default model's second stage.
+# The first head's second stage.
 extends: boxes_hard.yaml
-start_from: $WORK/runs/default
+start_from: $WORK/runs/first_head
 data:
   - {path: $WORK/rendered, share: 0.5, held_out: 0.03}
   - {path: $WORK/hard, share: 0.28, held_out: 0.02}

@@ -1,0 +1,5 @@
+# The default model's second head. It sees the real images less often, and so makes other mistakes than the first.
+extends: first_head.yaml
+data:
+  - {path: $WORK/rendered, share: 0.9, held_out: 0.03}
+  - {path: $REAL_LABELS, images: $REAL_IMAGES, share: 0.1, views: 8, calibrates: [on, in, above]}
