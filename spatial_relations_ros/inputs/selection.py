@@ -101,5 +101,5 @@ def _without_copies(best_first: list[SceneObject]) -> list[SceneObject]:
     boxes = np.array([item.box for item in best_first]).reshape(-1, 4)
     labels = np.array([item.label for item in best_first])
     limit = np.where(labels[:, None] == labels, _COPY_OVERLAP, _COPY_OVERLAP_ACROSS_LABELS)
-    is_copy = np.tril(overlaps(boxes, boxes) > limit, -1).any(1)
-    return [item for item, copy in zip(best_first, is_copy.tolist(), strict=True) if not copy]
+    copies = np.tril(overlaps(boxes, boxes) > limit, -1)
+    return [item for item, row in zip(best_first, copies, strict=True) if not row.any()]
