@@ -12,6 +12,7 @@ from .names import safe_stem
 
 _REMEMBERED = 512  # missing objects that can still regain their names
 _MAX_STEMS = 4096
+_BREAK_NS = SECOND // 4
 _SAME_LOOK, _CLEARLY_BETTER, _SAME_PLACE = 0.5, 0.2, 0.4
 
 
@@ -84,7 +85,7 @@ class Namer:
             for identity in self.identities.values()
             if identity.last_seen_ns < first_seen
             and identity.sighting.label == item.label
-            and unlikeness(identity.look, item.appearance) < _SAME_LOOK
+            and (unlikeness(identity.look, item.appearance) < _SAME_LOOK or _continues(identity, item, first_seen))
         ]
         if not missing:
             return None
@@ -95,11 +96,21 @@ class Namer:
             *(_cost(best, rival) for rival in rivals if rival.label == item.label),
         ]
         unambiguous = min(others, default=np.inf) > costs.min() + _CLEARLY_BETTER
-        return best if unambiguous and (settled or _in_place(best, item)) else None
+        return (
+            best if unambiguous and (settled or _in_place(best, item) or _continues(best, item, first_seen)) else None
+        )
 
 
 def _in_place(identity: Identity, item: SceneObject) -> bool:
     return bool(overlaps(boxes_of([identity.sighting]), boxes_of([item]))[0, 0] > _SAME_PLACE)
+
+
+def _continues(identity: Identity, item: SceneObject, first_seen: int) -> bool:
+    """Whether a track only broke. A half-hidden object's box jumps in size and colour, but stays where it was."""
+    old, new = boxes_of([identity.sighting, item])
+    shared = np.clip(np.minimum(old[2:], new[2:]) - np.maximum(old[:2], new[:2]), 0, None).prod()
+    smaller = min((box[2:] - box[:2]).prod() for box in (old, new))
+    return first_seen - identity.last_seen_ns <= _BREAK_NS and bool(shared > 0.7 * smaller)
 
 
 def _cost(identity: Identity, item: SceneObject) -> float:

@@ -195,6 +195,13 @@ def test_twins_regain_their_names_by_place_and_otherwise_get_new_ones():
     assert world.state.name_of("cup-4") == "cup_3"
 
 
+def test_a_track_that_breaks_in_place_keeps_its_name_whatever_its_colour():
+    world, options = World(), {"looks": {"cup-1": RED, "cup-2": GREEN}, "places": {"cup-1": 0, "cup-2": 3}}
+    world.show(1, ["cup-1"], **options)
+    world.show(1, ["cup-2"], **options)
+    assert world.state.names == ["cup_1"]
+
+
 def test_a_second_camera_is_refused():
     world = stacked()
     with pytest.raises(FactError, match=r"'wrist' are ignored.*serves 'camera'"):

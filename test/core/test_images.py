@@ -136,3 +136,14 @@ def test_a_rotated_photo_with_alpha_and_an_accented_name_is_read_upright(tmp_pat
     Image.fromarray(np.rot90(np.dstack([RGB, OPAQUE]))).save(tmp_path / "bürö 桌.png", exif=exif)
     assert np.array_equal(read_photo(tmp_path / "bürö 桌.png"), RGB)
     assert photo_size(tmp_path / "bürö 桌.png") == (64, 48)
+
+
+@pytest.mark.skipif(cv2.__version__ >= "5", reason="cv_bridge needs OpenCV 4, which the run on NumPy 1 has")
+@pytest.mark.parametrize("encoding", ["rgb8", "bgr8", "rgba8", "bgra8", "mono8"])
+def test_our_decoder_equals_cv_bridge(encoding):
+    cv_bridge = pytest.importorskip("cv_bridge")
+    order = [0] * 3 if encoding == "mono8" else [encoding.index(letter) for letter in "rgb"]
+    image = message(encoding, np.dstack([RGB, OPAQUE])[..., : 1 if encoding == "mono8" else len(encoding) - 1])
+    assert np.array_equal(
+        decode_image(image), cv_bridge.CvBridge().imgmsg_to_cv2(image).reshape(48, 64, -1)[..., order]
+    )

@@ -1,4 +1,5 @@
 import itertools
+import os
 
 import pytest
 
@@ -11,5 +12,5 @@ _NUMBERS = itertools.count()
 @pytest.fixture
 def probe():
     """In a namespace of its own, so that no test hears another."""
-    with Probe(f"test_{next(_NUMBERS)}") as client:
+    with Probe(f"test_{os.getpid()}_{next(_NUMBERS)}") as client:
         yield client

@@ -1,8 +1,8 @@
-import array
 import json
 import os
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -50,7 +50,8 @@ def flowing(probe, rgb=None, objects=STACK):
 
 def test_real_frames_through_the_launch_file_give_the_predictors_relations(probe):
     scorer = spot_scorer()
-    with launch(probe, parameters={NODE: {"device": "cpu"}}):
+    with launch(probe, parameters={NODE: {"device": "cpu"}}) as nodes:
+        nodes.wait_for_log(NODE, "Loaded")
         relations = flowing(probe)
         for frame in list(scorer.read_frames(scorer.DATA, every=130)):
             objects = [SceneObject(f"id{index}", "", tuple(box)) for index, box in enumerate(frame.boxes.tolist())]
@@ -101,19 +102,20 @@ def test_it_follows_whatever_the_camera_and_detector_publish(probe, nodes):
         ("image", 10, False, False),
     ):
 
-        def send(topic=topic, qos=qos, compressed=compressed, wrap=wrap):
+        def send(camera, topic=topic, qos=qos, compressed=compressed, wrap=wrap):
             image, detections = image_at(now := next(seconds), small, ROS), detections_at(now, [], ROS)
             image = to_compressed_image(ROS, small, image.header) if compressed else image
-            probe.publisher(type(image), topic, qos).publish(image)
-            probe.publish("detections", wrapped(detections=detections) if wrap else detections)
+            camera.publisher(type(image), topic, qos).publish(image)
+            camera.publish("detections", wrapped(detections=detections) if wrap else detections)
 
         since = at(next(seconds))
-        eventually(
-            send,
-            lambda since=since: relations and nanoseconds(relations[-1].header.stamp) > since,
-            f"relations from {topic}",
-        )
-        probe.drop_publisher(topic), probe.drop_publisher("detections")
+        # A participant of its own, like a restarted driver: DDS lets none have two types on one topic.
+        with Probe(probe.node.get_namespace()) as camera:
+            eventually(
+                partial(send, camera),
+                lambda since=since: relations and nanoseconds(relations[-1].header.stamp) > since,
+                f"relations from {topic}",
+            )
 
 
 def test_late_detections_a_bad_frame_and_a_jump_back_are_all_survived(probe, nodes):
@@ -166,7 +168,8 @@ def test_parameters_are_described_checked_and_live(probe, nodes):
 
 
 def test_under_a_flood_the_newest_pair_wins_and_drops_are_counted(probe):
-    with launch(probe, NODE):
+    with launch(probe, NODE) as nodes:
+        nodes.wait_for_log(NODE, "Loaded")
         relations, small = flowing(probe), picture(448, 336)
         last = [probe.send_frame(small, STACK) for _ in range(60)][-1]
         probe.answer_to(relations, last)
@@ -245,23 +248,6 @@ def test_ros_reads_the_bag_that_replay_writes(cli, tmp_path):
                     lambda made=made: probe.node.get_publishers_info_by_topic(made.topic_name), "the graph"
                 )
                 assert str(info.topic_type_hash) == expected
-
-
-@pytest.mark.parametrize(("encoding", "channels"), [("rgb8", 3), ("bgr8", 3), ("rgba8", 4), ("bgra8", 4), ("mono8", 1)])
-def test_our_decoder_equals_cv_bridge(encoding, channels):
-    cv_bridge = pytest.importorskip("cv_bridge")
-    step = 20 * channels  # its release on PyPI ignores padding, which test_images.py covers
-    message = Image(
-        height=10,
-        width=20,
-        step=step,
-        encoding=encoding,
-        data=array.array("B", np.random.default_rng(0).bytes(10 * step)),
-    )
-    theirs = cv_bridge.CvBridge().imgmsg_to_cv2(message).reshape(10, 20, channels)
-    assert np.array_equal(
-        decode_image(message), theirs[..., [encoding.find(letter) if channels > 1 else 0 for letter in "rgb"]]
-    )
 
 
 def test_a_planner_can_import_the_messages_without_the_models():
