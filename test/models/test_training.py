@@ -155,7 +155,7 @@ def test_adapting_learns_the_new_labels_and_keeps_the_other_predicates(cli, tmp_
         "--output",
         tmp_path / "run",
         "--set",
-        "epoch_size=300",
+        "epoch_size=750",
         "--set",
         "augmentation={}",
     )

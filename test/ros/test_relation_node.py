@@ -171,7 +171,8 @@ def test_under_a_flood_the_newest_pair_wins_and_drops_are_counted(probe):
     with launch(probe, NODE) as nodes:
         nodes.wait_for_log(NODE, "Loaded")
         relations, small = flowing(probe), picture(448, 336)
-        last = [probe.send_frame(small, STACK) for _ in range(60)][-1]
+        start = probe.now()
+        last = [probe.send_frame(small, STACK, start + number * 10**7) for number in range(60)][-1]
         probe.answer_to(relations, last)
         values = {item.key: item.value for item in diagnosis(probe, NODE, "").values}
         assert int(values["dropped as too late"]) > 0
