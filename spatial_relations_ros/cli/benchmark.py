@@ -1,6 +1,9 @@
 import importlib.util
+import multiprocessing
 import sys
 from argparse import ArgumentParser, Namespace
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +11,6 @@ from typing import Any
 from ..evaluation import speed
 from ..evaluation.tables import Table, table_of
 from ..models.hardware import cpu_name, default_threads
-from ..models.predictor import Predictor
 from ..pipeline import ModelSettings
 from .options import add_settings, positive, settings_from, write_json
 
@@ -30,26 +32,28 @@ def run(options: Namespace) -> None:
         sorted({max(2, count) for count in options.objects} | {speed.REFERENCE_OBJECTS}),
     )
     peaks = speed.peak_memory(predictor, counts)
-    node = None if options.no_node else _time_node(settings, predictor, options.repeats)
-    frames, plain = speed.time_frames(predictor, counts, options.repeats, settings.threads)
-    ten = frames[speed.REFERENCE_OBJECTS]["median"]
+    node = {} if options.no_node else _node_figures(settings, options.repeats)
+    timers = {"plain": speed.plain_pass_timer(predictor, settings.threads)}
+    if not options.no_published:
+        timers["published"] = speed.published_timer(predictor.device)
+    if 30 in counts:
+        timers["facts"] = speed.fact_update_timer(predictor, 30)
+    frames, references = speed.time_frames(predictor, counts, options.repeats, timers)
+    ten, plain = frames[speed.REFERENCE_OBJECTS]["median"], references["plain"]
 
     figures: dict[str, Any] = {
         "one plain float32 backbone pass at 224x224 (ms)": plain,
         "time over that pass": ten / plain,
     }
-    if not options.no_published:
-        published = speed.time_published(predictor.device)
+    if published := references.get("published"):
         figures |= {
-            "published RelatiViT, scaled up from 4 of 90 pairs (ms)": published,
+            f"published RelatiViT, scaled up from {speed.PUBLISHED_PAIRS} of 90 pairs (ms)": published,
             "speed-up over it": published / ten,
         }
     if 30 in frames:
         figures["time at 30 objects over time at 10"] = frames[30]["median"] / ten
-    if node:
-        figures["node, publish to receipt (ms)"] = node["latency"]
-        figures["what the node adds (%)"] = 100 * (node["latency"] / node["model"] - 1)
-        figures["resident memory of the node (MB)"] = node["memory"]
+        figures["fact update at 30 objects over that frame's time"] = references["facts"] / frames[30]["median"]
+    figures |= node
     if predictor.device != "cpu" and predictor.runtime.backend == "torch":
         import torch
 
@@ -59,7 +63,7 @@ def run(options: Namespace) -> None:
     print(table_of(f"{title}\nMilliseconds for a 640x480 frame", "objects", by_count))
     print(
         Table(
-            "At ten objects",
+            "At ten objects, unless it says otherwise",
             ["", ""],
             [[name, f"{value:.2f}" if isinstance(value, float) else value] for name, value in figures.items()],
         )
@@ -68,17 +72,29 @@ def run(options: Namespace) -> None:
         write_json(options.json, {"setup": title, "frames": by_count, "at_ten_objects": figures})
 
 
-def _time_node(settings: ModelSettings, predictor: Predictor, repeats: int) -> dict[str, Any] | None:
+def _node_figures(settings: ModelSettings, repeats: int) -> dict[str, float | None]:
     if not all(map(importlib.util.find_spec, ("rclpy", "vision_msgs", "spatial_relations_ros.msg"))):
         print("The live node is not timed, as ROS 2 and the built package are not sourced.", file=sys.stderr)
-        return None
-    from ..nodes.timing import time_node
+        return {}
+    figures: dict[str, float | None] = {}
+    for transport, large_images in (("with large_images.xml", True), ("with DDS as it is set up", False)):
+        # Fast DDS reads its profile once in a process.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            latency, model, memory = process.submit(_time_node, settings, repeats, large_images).result()
+        figures[f"node, publish to receipt, {transport} (ms)"] = latency
+        figures[f"what the node adds, {transport} (%)"] = 100 * (latency / model - 1)
+    return figures | {"resident memory of the node (MB)": memory}
 
-    frame = speed.crowded_frame(speed.REFERENCE_OBJECTS)
-    return time_node(
-        asdict(settings),
-        *frame,
-        repeats,
-        lambda: speed.milliseconds(lambda: predictor.predict(*frame)),
-        lambda pid: speed.memory_mb("VmRSS", pid),
-    )
+
+def _time_node(settings: ModelSettings, repeats: int, large_images: bool) -> tuple[float, float, float | None]:
+    from ..nodes.timing import large_image_transport, time_node
+
+    predictor, frame = settings.load(), speed.crowded_frame(speed.REFERENCE_OBJECTS)
+    with large_image_transport() if large_images else nullcontext():
+        return time_node(
+            asdict(settings),
+            *frame,
+            repeats,
+            lambda: speed.milliseconds(lambda: predictor.predict(*frame)),
+            lambda pid: speed.memory_mb("VmRSS", pid),
+        )

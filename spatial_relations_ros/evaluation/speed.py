@@ -1,8 +1,9 @@
 """How long the whole job takes, against two references timed in the same run."""
 
+import itertools
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,13 +13,16 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
+from ..facts.model import FactSettings
+from ..facts.state import FactState
 from ..models.predictor import Predictor
 from ..models.spec import BackboneSpec, ModelSpec
 from ..models.views import all_pairs
 from ..predicates import PREDICATES
+from ..scene import SECOND, Scene, SceneObject
 
 REFERENCE_OBJECTS = 10
-_PUBLISHED_PAIRS = 4
+PUBLISHED_PAIRS = 2
 
 
 def crowded_frame(objects: int) -> tuple[np.ndarray, np.ndarray]:
@@ -74,15 +78,16 @@ class _StageTimer:
 
 
 def time_frames(
-    predictor: Predictor, counts: Sequence[int], repeats: int, threads: int
-) -> tuple[dict[int, dict[str, float]], float]:
-    """Milliseconds by object count, and of one plain backbone pass. They take turns, so that load hits all alike."""
-    timer, plain_pass = _StageTimer(predictor.runtime), _plain_pass(predictor, threads)
+    predictor: Predictor, counts: Sequence[int], repeats: int, references: Mapping[str, Callable[[], float]]
+) -> tuple[dict[int, dict[str, float]], dict[str, float]]:
+    """Milliseconds by object count, and of each reference. They take turns, so that load hits all alike."""
+    timer = _StageTimer(predictor.runtime)
     timed, frames = Predictor(timer), {count: crowded_frame(count) for count in counts}
     samples: dict[int, list[tuple[float, float, float]]] = {count: [] for count in counts}
-    plain = []
-    for _ in tqdm(range(repeats), "timing", leave=False):
-        plain.append(milliseconds(plain_pass))
+    compared: dict[str, list[float]] = {name: [] for name in references}
+    for _ in tqdm(range(repeats), "timing", leave=False, disable=None):
+        for name, reference in references.items():
+            compared[name].append(reference())
         time.sleep(0.03)  # torch's threads spin for a while after their work
         for count, frame in frames.items():
             samples[count].append(
@@ -95,11 +100,29 @@ def time_frames(
         figures[count] = {name: float(np.median(values)) for name, values in stages.items()} | {
             "p99": float(np.percentile(total, 99))
         }
-    return figures, float(np.median(plain))
+    return figures, {name: float(np.median(times)) for name, times in compared.items()}
 
 
-def time_published(device: str) -> float:
-    """Milliseconds for all pairs of ten objects, scaled up from a few. Random weights take as long as trained ones."""
+def fact_update_timer(predictor: Predictor, objects: int) -> Callable[[], float]:
+    """Times one frame's update of a settled fact state."""
+    rgb, boxes = crowded_frame(objects)
+    seen = tuple(SceneObject(str(number), "block", tuple(box)) for number, box in enumerate(boxes.tolist()))
+    prediction, state, stamps = (
+        predictor.predict(rgb, boxes),
+        FactState(FactSettings()),
+        itertools.count(0, SECOND // 10),
+    )
+
+    def run() -> Any:
+        return state.update(Scene(seen, prediction, 640, 480, next(stamps)))
+
+    for _ in range(15):
+        run()
+    return partial(milliseconds, run)
+
+
+def published_timer(device: str) -> Callable[[], float]:
+    """Times all pairs of ten objects, scaled up from a few. Random weights take as long as trained ones."""
     import torch
 
     from ..models.torch_runtime import TorchRuntime
@@ -113,13 +136,12 @@ def time_published(device: str) -> float:
         all_pairs(REFERENCE_OBJECTS)[:, 1:],
     )
     frame = crowded_frame(REFERENCE_OBJECTS)
-    published.predict(*frame, pairs=pairs[:1])
-    return (
-        milliseconds(lambda: published.predict(*frame, pairs=pairs[:_PUBLISHED_PAIRS])) * len(pairs) / _PUBLISHED_PAIRS
-    )
+    run = partial(published.predict, *frame, pairs=pairs[:PUBLISHED_PAIRS])
+    run()
+    return lambda: milliseconds(run) * len(pairs) / PUBLISHED_PAIRS
 
 
-def _plain_pass(predictor: Predictor, threads: int) -> Callable[[], Any]:
+def plain_pass_timer(predictor: Predictor, threads: int) -> Callable[[], float]:
     import torch
 
     from ..models.backbones import create_backbone
@@ -134,4 +156,4 @@ def _plain_pass(predictor: Predictor, threads: int) -> Callable[[], Any]:
             return backbone(image).cpu()
 
     run()
-    return run
+    return partial(milliseconds, run)

@@ -1,6 +1,5 @@
 """Models as ONNX graphs, in float32 or with int8 matrix products."""
 
-import logging
 import sys
 import tempfile
 import warnings
@@ -9,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
-from onnxruntime.quantization import quantize_dynamic
 
 from ..errors import SpatialRelationsError
 from ..files import replacing
 from .base import RelationModel
+from .onnx_int8 import quantise, with_fused_blocks
 from .spec import ModelSpec
 from .views import PER_OBJECT, Arrays, all_pairs, batch_of, padded_zooms, prepare
 from .weights import load_model
@@ -49,8 +48,9 @@ def export_model(model: RelationModel, path: Path, int8: bool = False, objects: 
 
 
 def export_frozen_stage(stage: torch.nn.Module, spec: ModelSpec, path: Path) -> None:
-    pixels = {name: array for name, array in sample_input(spec).items() if name in ("image", "zoom_images")}
-    _export(stage, pixels, ["tokens", "zoom_tokens"][: len(pixels)], path, True, True, {})
+    read = ("image", "token_sources", "patch_tokens", "zoom_images")
+    inputs = {name: array for name, array in sample_input(spec).items() if name in read}
+    _export(stage, inputs, ["tokens", "zoom_tokens"] if "zoom_images" in inputs else ["tokens"], path, True, True, {})
 
 
 def _export(
@@ -66,7 +66,7 @@ def _export(
     axes |= {name: {0: "zooms"} for name in (*inputs, *outputs) if name.startswith("zoom_")}
     axes |= {name: {0: "pairs"} for name in ("pairs", "logits") if "pairs" in inputs}
     tensors = tuple(torch.from_numpy(array) for array in inputs.values())
-    wrapper = _Positional(module, list(inputs)).eval()
+    wrapper = _Positional(with_fused_blocks(module) if int8 else module, list(inputs)).eval()
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore")  # the tracer warns of each constant that it records
         graph_file = Path(folder) / "model.onnx"
@@ -82,24 +82,11 @@ def _export(
             dynamo=False,
         )
         if int8:
-            _quantise(graph_file)
+            quantise(graph_file)
         graph = onnx.load(graph_file)
     onnx.helper.set_model_props(graph, metadata | {"precision": "int8" if int8 else "float32"})
     with replacing(path) as scratch:
         onnx.save(graph, scratch)
-
-
-def _quantise(path: Path) -> None:
-    """Only the transformer blocks: they hold nearly all of the work."""
-    nodes = [node.name for node in onnx.load(path).graph.node if node.op_type == "MatMul" and "/blocks." in node.name]
-    if not nodes:
-        return
-    logging.disable(logging.WARNING)  # its advice to pre-process does not apply to these graphs
-    try:
-        # Seven-bit weights, because x86 processors without VNNI overflow on eight.
-        quantize_dynamic(path, path, ["MatMul"], per_channel=True, reduce_range=True, nodes_to_quantize=nodes)
-    finally:
-        logging.disable(logging.NOTSET)
 
 
 if __name__ == "__main__":

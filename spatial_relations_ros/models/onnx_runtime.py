@@ -11,11 +11,12 @@ import numpy as np
 
 from ..errors import InputError, ModelError
 from ..files import cache_folder
+from ..scene import MAX_OBJECTS
 from .onnx_session import Session
 from .spec import spec_from_metadata
 from .views import Arrays, all_pairs, batch_of, padded_zooms, prepare
 
-_GRAPH_SOURCES = ("base", "onnx_export", "pair_graph", "regions", "scene_boxes", "scene_relativit")
+_GRAPH_SOURCES = ("base", "onnx_export", "onnx_int8", "pair_graph", "regions", "scene_boxes", "scene_relativit")
 
 
 class OnnxRuntime:
@@ -25,6 +26,7 @@ class OnnxRuntime:
         self.device, self.backend, self.precision = device, "onnx", self._session.metadata.get("precision", "float32")
         size = self._session.input_shapes["boxes"][1]
         self._fixed_count = size if isinstance(size, int) else 0
+        self.max_objects = self._fixed_count or MAX_OBJECTS
 
     def inputs(self, rgb: np.ndarray, boxes: np.ndarray, labels: Sequence[str] | None, pairs: np.ndarray) -> Arrays:
         scene, count = prepare(self.spec, rgb, boxes, labels), self._fixed_count

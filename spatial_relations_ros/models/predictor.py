@@ -1,7 +1,6 @@
 """The Python entry point: an image and boxes in, relations out."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -82,10 +81,9 @@ class Predictor:
         """Pay for first-call allocations and kernel choices now, so that no frame has to."""
         rgb = np.zeros((480, 640, 3), np.uint8)
         counts = {2, 3, 4, 5, 6, 7, 12, objects} if self.device != "cpu" else {2}
-        for count in sorted(count for count in counts if count <= objects):
+        for count in sorted(count for count in counts if count <= min(objects, self.runtime.max_objects)):
             top = np.linspace(0, 16 * min(count, 25), count)  # a stack, so that each count has its own close-ups
-            with suppress(InputError):  # a padded export takes only so many
-                self.predict(rgb, np.column_stack([top * 0 + 300, top, top * 0 + 320, top + 20]), pairs=[(0, 1)])
+            self.predict(rgb, np.column_stack([top * 0 + 300, top, top * 0 + 320, top + 20]), pairs=[(0, 1)])
 
 
 def _checked_size(rgb: np.ndarray) -> tuple[int, int]:

@@ -22,6 +22,7 @@ class Runtime(Protocol):
     device: str
     backend: str
     precision: str
+    max_objects: int
 
     def inputs(self, rgb: np.ndarray, boxes: np.ndarray, labels: Sequence[str] | None, pairs: np.ndarray) -> Any: ...
 

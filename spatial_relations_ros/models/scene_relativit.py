@@ -7,6 +7,7 @@ from timm.layers import resample_abs_pos_embed
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..errors import ModelError
 from .backbones import create_backbone
 from .base import Batch, Normalise, RelationModel
 from .pair_graph import PairGraph
@@ -30,23 +31,30 @@ class FrozenEncoder(nn.Module):
         self._positions: dict[tuple[int, int, torch.device], Tensor] = {}
 
     def forward(self, batch: Batch) -> Batch:
-        features = {"tokens": self._encode(batch["image"], self._frame_blocks)}
+        pixels = self.normalise(batch["image"])
+        tokens = self._embed(pixels)
+        if "token_sources" in batch:
+            both_scales = torch.cat([tokens, self._embed(functional.avg_pool2d(pixels, 2))], 1)
+            encoded = self._encode(_take(both_scales, batch["token_sources"]), self._frame_blocks)
+            features = {"tokens": _take(encoded, batch["patch_tokens"])}
+        else:
+            features = {"tokens": self._encode(tokens, self._frame_blocks)}
         if "zoom_images" in batch:
-            features["zoom_tokens"] = self._encode(batch["zoom_images"], self._zoom_blocks)
+            features["zoom_tokens"] = self._encode(self._embed(self.normalise(batch["zoom_images"])), self._zoom_blocks)
         return features
 
-    def _encode(self, images: Tensor, blocks: tuple[int, int]) -> Tensor:
-        vit = self.vit
-        patches = vit.patch_embed.proj(self.normalise(images))
+    def _embed(self, pixels: Tensor) -> Tensor:
+        patches = self.vit.patch_embed.proj(pixels)
         positions = self._position_embedding(int(patches.shape[2]), int(patches.shape[3]))
-        tokens = patches.flatten(2).transpose(1, 2)
-        prefix = [
-            token.expand(tokens.shape[0], -1, -1) for token in (vit.cls_token, vit.reg_token) if token is not None
-        ]
-        if vit.no_embed_class:
-            tokens = torch.cat([*prefix, tokens + positions], 1)
-        else:
-            tokens = torch.cat([*prefix, tokens], 1) + positions
+        return patches.flatten(2).transpose(1, 2) + positions
+
+    def _encode(self, tokens: Tensor, blocks: tuple[int, int]) -> Tensor:
+        vit = self.vit
+        if vit.num_prefix_tokens:
+            prefix = torch.cat([token for token in (vit.cls_token, vit.reg_token) if token is not None], 1)
+            if not vit.no_embed_class:
+                prefix = prefix + vit.pos_embed[:, : vit.num_prefix_tokens]
+            tokens = torch.cat([prefix.expand(tokens.shape[0], -1, -1), tokens], 1)
         tokens, outputs = vit.norm_pre(tokens), []
         for block in vit.blocks[: blocks[-1]]:
             tokens = block(tokens)
@@ -58,8 +66,15 @@ class FrozenEncoder(nn.Module):
         if key not in self._positions:
             prefix = 0 if self.vit.no_embed_class else self.vit.num_prefix_tokens
             grid = list(self.vit.patch_embed.grid_size)
-            self._positions[key] = resample_abs_pos_embed(self.vit.pos_embed, [rows, columns], grid, prefix).detach()
+            of_patches = self.vit.pos_embed[:, prefix:]
+            self._positions[key] = resample_abs_pos_embed(of_patches, [rows, columns], grid, 0).detach()
         return self._positions[key]
+
+
+def _take(tokens: Tensor, indices: Tensor) -> Tensor:
+    """Each scene's own (B, M) choice of (B, T, C) tokens."""
+    starts = torch.arange(tokens.shape[0], device=tokens.device)[:, None] * tokens.shape[1]
+    return tokens.flatten(0, 1)[indices + starts]
 
 
 class _Projection(nn.Module):
@@ -172,6 +187,11 @@ class SceneRelatiViT(RelationModel):
         super().__init__(spec)
         self.encoder = FrozenEncoder(create_backbone(spec.backbone), spec)
         channels, patch = 2 * self.backbone.embed_dim, self.backbone.patch_embed.patch_size[0]
+        setup = spec.preprocessing
+        if setup.coarse and (setup.patch != patch or any(side % (2 * patch) for side in setup.size)):
+            raise ModelError(f"`coarse` needs `patch: {patch}`, and a `size` in multiples of {2 * patch}")
+        if not 0 <= setup.coarse <= 1:
+            raise ModelError(f"`coarse` must be a share from 0 to 1, not {setup.coarse}")
         self.heads = nn.ModuleList(_Head(spec, channels, patch, width, rounds, dropout) for _ in range(heads))
 
     @property

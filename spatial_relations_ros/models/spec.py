@@ -32,6 +32,8 @@ class Preprocessing:
     focus: bool = False  # look only at the part of the frame that holds the objects
     zooms: int = 0  # the most close-ups for a frame
     zoom_size: int = 84
+    coarse: float = 0.0  # the share of the image that is seen at half the resolution, where objects are few or large
+    patch: int = 14  # the backbone's, in pixels; only `coarse` needs it
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import torch
 from torch.nn import functional
 
 from ..errors import ModelError
+from ..scene import MAX_OBJECTS
 from .base import Batch, RelationModel
 from .hardware import check_device_name
 from .views import Arrays, batch_of, layout, pixel_window, prepare
@@ -30,7 +31,7 @@ class TorchRuntime:
         if threads:
             torch.set_num_threads(threads)
         self.spec, self.device, self.precision = model.spec, str(device), precision
-        self.backend = "torch"
+        self.backend, self.max_objects = "torch", MAX_OBJECTS
         self.model = model.to(device).eval()
         self._device = device
         # A model that sees only boxes has nothing worth the lost digits.

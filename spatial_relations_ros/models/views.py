@@ -2,6 +2,7 @@
 
 One scene's arrays, with boxes and windows as shares of the whole image:
   boxes (N, 4), valid (N), aspect (), words (N), window (4), image (H, W, 3),
+  token_sources and patch_tokens (see detail.py),
   zoom_windows (Z, 4), zoom_owners (Z), zoom_images (Z, h, w, 3).
 A batch pads and stacks them, except the close-ups, which it concatenates and numbers in zoom_scenes.
 """
@@ -11,6 +12,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from .detail import token_plan
 from .spec import ModelSpec, Preprocessing
 
 Arrays = dict[str, np.ndarray]
@@ -43,6 +45,8 @@ def layout(spec: ModelSpec, width: int, height: int, boxes: np.ndarray, labels: 
     if spec.backbone:
         window = _focus(boxes, whole[:2]) if spec.preprocessing.focus else whole * [0, 0, 1, 1]
         arrays["window"] = (window / whole).astype(np.float32)
+        if spec.preprocessing.coarse:
+            arrays |= token_plan(boxes, window, spec.preprocessing)
         if spec.preprocessing.zooms:
             owners, windows = _zooms(boxes, whole[:2], window, spec.preprocessing)
             arrays |= {"zoom_owners": owners, "zoom_windows": (windows / whole).astype(np.float32)}

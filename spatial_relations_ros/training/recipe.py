@@ -43,7 +43,9 @@ class Recipe:
     architecture: str = setting("scene_relativit", "The model's design.")
     options: dict[str, Any] = setting({}, "The design's own arguments.")
     backbone: BackboneSpec | None = setting(None, "`name`, `source`, and optionally `sha256` and `arguments`.")
-    preprocessing: Preprocessing = setting(Preprocessing(), "`size`, `mean`, `std`, `focus`, `zooms` and `zoom_size`.")
+    preprocessing: Preprocessing = setting(
+        Preprocessing(), "`size`, `mean`, `std`, `focus`, `zooms`, `zoom_size`, `coarse` and `patch`."
+    )
     glove: str = setting("", "A GloVe text file; the model then also sees the objects' names.")
     start_from: str = setting("", "A model to go on training, whose design replaces the five entries above.")
     warm_start: tuple[str, ...] = setting((), "Models whose fitting tensors are copied in first, one for each head.")

@@ -1,5 +1,7 @@
 """The model and the data that a recipe asks for."""
 
+import logging
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +22,8 @@ from .glove import name_vectors
 from .recipe import Augmentation, Recipe, Source, expanded
 from .samples import UNCHANGED, EncodedSamples, Encoder, Samples
 
+_MANY_IMAGES = 10
+
 
 @dataclass(frozen=True)
 class Feed:
@@ -31,10 +35,23 @@ class Feed:
 def read_sources(recipe: Recipe) -> list[Dataset]:
     if not recipe.data:
         raise InputError("there is nothing to train on; name a data set with --data, or under `data` in the recipe")
-    return [
-        read_dataset(expanded(source.path), expanded(source.images) if source.images else None, source.complete)
-        for source in recipe.data
-    ]
+    return [_read_source(source) for source in recipe.data]
+
+
+def _read_source(source: Source) -> Dataset:
+    dataset = read_dataset(expanded(source.path), expanded(source.images) if source.images else None, source.complete)
+    sizes = Counter(example.sequence for example in dataset.examples)
+    for name in set(source.complete) & set(dataset.predicates):
+        column = dataset.predicates.index(name)
+        labelled = {example.sequence for example in dataset.examples if (example.labels[..., column] == 1).any()}
+        if bare := [sequence for sequence, size in sizes.items() if size >= _MANY_IMAGES and sequence not in labelled]:
+            logging.getLogger(__name__).warning(
+                "`%s` is called complete, and no image of %s has one. If it was just not labelled there, leave that "
+                "data out or drop `complete`: every pair is being taught as false.",
+                name,
+                ", ".join(bare[:5]),
+            )
+    return dataset
 
 
 def initial_model(recipe: Recipe, datasets: list[Dataset]) -> RelationModel:
@@ -95,6 +112,8 @@ def make_feeds(
         training, validation = split(examples, source.held_out)
         if not training:
             raise InputError(f"{source.path} has no labelled pair to train on")
+        if not recipe.epochs:
+            training = training[:1]  # none will be drawn, so encoding them would be wasted
         if recipe.fraction < 1:
             order = np.random.default_rng(recipe.seed).permutation(len(training))
             training = [training[index] for index in order[: max(1, round(recipe.fraction * len(training)))]]

@@ -1,10 +1,13 @@
 import json
+import math
 import os
 import subprocess
 import sys
+from collections import Counter
 from functools import cache
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from helpers import DEMO, predictor
@@ -15,6 +18,8 @@ from spatial_relations_ros.evaluation.speed import crowded_frame
 from spatial_relations_ros.inputs.photos import read_photo
 from spatial_relations_ros.models import runtimes
 from spatial_relations_ros.models.locate import locate_model
+from spatial_relations_ros.models.onnx_int8 import with_fused_blocks
+from spatial_relations_ros.models.onnx_runtime import cached_export
 from spatial_relations_ros.models.torch_runtime import TorchRuntime
 from spatial_relations_ros.models.views import all_pairs
 from spatial_relations_ros.models.weights import load_model, save_model
@@ -37,6 +42,23 @@ def difference(other, boxes=BOXES):
 
 def test_the_default_path_stays_close_to_float32():
     assert difference(predictor()).mean() < 0.01
+
+
+def test_int8_leaves_no_weights_of_the_blocks_in_float32():
+    graph = onnx.load(cached_export(locate_model(None), "int8", None)).graph
+    sizes = Counter()
+    for tensor in graph.initializer:
+        sizes[tensor.data_type] += math.prod(tensor.dims) if len(tensor.dims) > 1 else 0
+    assert sizes[onnx.TensorProto.INT8] == 12 * 12 * 384**2
+    assert sizes[onnx.TensorProto.FLOAT] < 12 * 384**2 + 10**6  # less than a block, beside the heads
+
+
+def test_fused_blocks_compute_the_same():
+    model, inputs = exact().runtime.model, exact().runtime.inputs(RGB, BOXES, None, all_pairs(len(BOXES)))
+    with torch.no_grad():
+        assert torch.allclose(
+            with_fused_blocks(model)(inputs, inputs["pairs"]), model(inputs, inputs["pairs"]), atol=1e-2
+        )
 
 
 @pytest.mark.parametrize("flags", [[], ["--objects", 8]], ids=["free", "padded"])

@@ -23,8 +23,8 @@ from spatial_relations_ros.training import trainer
 from spatial_relations_ros.training.augment import vary_view
 from spatial_relations_ros.training.calibrate import calibrated
 from spatial_relations_ros.training.objective import make_optimiser
-from spatial_relations_ros.training.recipe import Augmentation, read_recipe
-from spatial_relations_ros.training.setup import initial_model
+from spatial_relations_ros.training.recipe import Augmentation, Recipe, Source, read_recipe
+from spatial_relations_ros.training.setup import initial_model, read_sources
 
 
 def saved(recipe, path):
@@ -128,6 +128,19 @@ def test_calibration_undoes_overconfidence_and_leaves_rare_predicates_alone():
     labels = (rng.random(len(logits)) < expit(logits)).astype(np.int8)
     spec = calibrated(ModelSpec("box_mlp", ("a", "b"), ("", "")), [(4 * logits + 2, labels), (logits[:9], labels[:9])])
     assert (*spec.scales, *spec.biases) == pytest.approx((0.25, 1, -0.5, 0), abs=0.05)
+
+
+def test_calling_a_predicate_complete_where_it_is_never_labelled_is_warned_of(tmp_path, caplog):
+    scene = {
+        "width": 64,
+        "height": 64,
+        "objects": [{"id": "a", "box": [0, 0, 9, 9]}, {"id": "b", "box": [0, 9, 9, 20]}],
+    }
+    on = {"relations": [{"subject": "a", "predicate": "on", "object": "b"}]}
+    lines = [scene | {"sequence": "kitchen"}, scene | on | {"sequence": "desk"}] * 10
+    (tmp_path / "s.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    read_sources(Recipe(data=(Source(str(tmp_path / "s.jsonl"), complete=("on",)),)))
+    assert ("kitchen" in caplog.text, "desk" in caplog.text) == (True, False)
 
 
 def test_adapting_learns_the_new_labels_and_keeps_the_other_predicates(cli, tmp_path):
