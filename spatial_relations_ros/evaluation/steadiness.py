@@ -13,6 +13,7 @@ class _Series:
     value: np.ndarray
     truth: np.ndarray
     changed_at: np.ndarray  # when the truth changed, while the value has yet to follow; else NaN
+    hidden: bool = False
 
 
 class Steadiness:
@@ -22,14 +23,19 @@ class Steadiness:
         self._series: dict[Hashable, _Series] = {}
         self.false_changes = self.true_changes = 0
         self.delays: list[float] = []
+        self._undone_after: list[float] = []
+        self._now = 0.0
 
     def observe(self, key: Hashable, seconds: float, value: np.ndarray, truth: np.ndarray) -> None:
         """A change is false when it leaves the labelled value, for unknown too."""
         series = self._series.setdefault(key, _Series(value, truth, np.full(len(value), np.nan)))
-        known = truth != UNKNOWN
+        known, waiting, self._now = truth != UNKNOWN, ~np.isnan(series.changed_at), seconds
+        if series.hidden:  # nothing could follow a change while a gripper hid it
+            series.changed_at[waiting], series.hidden = seconds, False
         self.false_changes += int((known & (series.value == truth) & (value != truth)).sum())
         turned = known & (series.truth != UNKNOWN) & (truth != series.truth)
         self.true_changes += int(turned.sum())
+        self._undone_after += (seconds - series.changed_at[turned & waiting]).tolist()
         series.changed_at[turned] = seconds
         followed = (value == np.where(known, truth, series.truth)) & ~np.isnan(series.changed_at)
         self.delays += (seconds - series.changed_at[followed]).tolist()
@@ -39,4 +45,10 @@ class Steadiness:
     def keep_only(self, keys: Collection[Hashable]) -> None:
         """The labels say nothing of the other keys now, so whatever those do until they return is not judged."""
         for key in self._series.keys() - set(keys):
-            self._series[key].value = np.full_like(self._series[key].value, UNKNOWN)
+            series = self._series[key]
+            series.value, series.hidden = np.full_like(series.value, UNKNOWN), True
+
+    def cut_short(self, seconds: float) -> int:
+        """Changes never followed that had under this long, before they were undone or the labels ended."""
+        at_the_end = [self._now - at for series in self._series.values() for at in series.changed_at.tolist()]
+        return sum(lasted < seconds for lasted in (*self._undone_after, *at_the_end))

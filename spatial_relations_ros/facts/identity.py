@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..inputs.appearance import unlikeness
-from ..scene import SECOND, SceneObject, boxes_of, overlaps
+from ..scene import SECOND, SceneObject, areas, boxes_of, overlaps, shared_areas
 from .names import safe_stem
 
 _REMEMBERED = 512  # missing objects that can still regain their names
 _MAX_STEMS = 4096
-_BREAK_NS = SECOND // 4
+_BREAK_NS, _COVERED_BREAK_NS = SECOND // 4, 2 * SECOND
 _SAME_LOOK, _CLEARLY_BETTER, _SAME_PLACE = 0.5, 0.2, 0.4
 
 
@@ -42,12 +42,16 @@ class Namer:
         self._newcomers = {track: times for track, times in previous.items() if now - times[1] <= SECOND}
         for position in nameless:
             self._newcomers[objects[position].id] = (previous.get(objects[position].id, (now,))[0], now)
-        for position in nameless:
+        covered = {position: _is_covered(position, objects) for position in nameless}
+        # Covered ones first: they show their neighbour's colour, and would be its rivals until their place names them.
+        for position in sorted(nameless, key=lambda position: not covered[position]):
             item = objects[position]
             first_seen = self._newcomers[item.id][0]
             settled = now - first_seen >= naming_time * SECOND
             rivals = [objects[i] for i in nameless if i != position and i not in named]
-            match = self._recognise(item, rivals, first_seen, settled) or (self._create(item, now) if settled else None)
+            match = self._left_in_place(item, first_seen) if covered[position] else None
+            match = match or self._recognise(item, rivals, first_seen, settled)
+            match = match or (self._create(item, now) if settled else None)
             if match:
                 self._by_track.pop(match.sighting.id, None)
                 self._by_track[item.id] = named[position] = match
@@ -76,16 +80,22 @@ class Namer:
         self.identities[name] = Identity(name, item, np.array(item.appearance), now)
         return self.identities[name]
 
+    def _missing(self, label: str, first_seen: int) -> list[Identity]:
+        return [i for i in self.identities.values() if i.last_seen_ns < first_seen and i.sighting.label == label]
+
+    def _left_in_place(self, item: SceneObject, first_seen: int) -> Identity | None:
+        """The one object that stood here until something was put before it."""
+        here = [i for i in self._missing(item.label, first_seen) if _continues(i, item, first_seen, _COVERED_BREAK_NS)]
+        return here[0] if len(here) == 1 else None
+
     def _recognise(
         self, item: SceneObject, rivals: list[SceneObject], first_seen: int, settled: bool
     ) -> Identity | None:
         """The missing object that this must be: the only one like it, or clearly the best. Doubt gives None."""
         missing = [
             identity
-            for identity in self.identities.values()
-            if identity.last_seen_ns < first_seen
-            and identity.sighting.label == item.label
-            and (unlikeness(identity.look, item.appearance) < _SAME_LOOK or _continues(identity, item, first_seen))
+            for identity in self._missing(item.label, first_seen)
+            if unlikeness(identity.look, item.appearance) < _SAME_LOOK or _continues(identity, item, first_seen)
         ]
         if not missing:
             return None
@@ -105,12 +115,20 @@ def _in_place(identity: Identity, item: SceneObject) -> bool:
     return bool(overlaps(boxes_of([identity.sighting]), boxes_of([item]))[0, 0] > _SAME_PLACE)
 
 
-def _continues(identity: Identity, item: SceneObject, first_seen: int) -> bool:
+def _continues(identity: Identity, item: SceneObject, first_seen: int, longest_break: int = _BREAK_NS) -> bool:
     """Whether a track only broke. A half-hidden object's box jumps in size and colour, but stays where it was."""
-    old, new = boxes_of([identity.sighting, item])
-    shared = np.clip(np.minimum(old[2:], new[2:]) - np.maximum(old[:2], new[:2]), 0, None).prod()
-    smaller = min((box[2:] - box[:2]).prod() for box in (old, new))
-    return first_seen - identity.last_seen_ns <= _BREAK_NS and bool(shared > 0.7 * smaller)
+    if first_seen - identity.last_seen_ns > longest_break:
+        return False
+    both = boxes_of([identity.sighting, item])
+    return bool(shared_areas(both, both)[0, 1] > 0.7 * areas(both).min())
+
+
+def _is_covered(position: int, objects: Sequence[SceneObject]) -> bool:
+    """Whether most of it lies in a somewhat larger box. A far larger one is its table, which hides nothing."""
+    boxes = boxes_of(objects)
+    sizes = areas(boxes)
+    own, shared = sizes[position], shared_areas(boxes[[position]], boxes)[0]
+    return bool(((shared > 0.6 * own) & (own < sizes) & (sizes < 8 * own)).any())
 
 
 def _cost(identity: Identity, item: SceneObject) -> float:

@@ -69,11 +69,7 @@ class LabelScore:
             self._frames.observe((ids[s], ids[o]), step.seconds, said[s, o].astype(np.int8), truth[s, o])
         self._follow_facts(step, objects, found, labels)
         if self._keep_pictures:
-            labelled = {position: objects[index].id for index, position in found.items()}
-            renamed = [
-                replace(item, id=labelled.get(n, f"unlabelled_{n}"), label="") for n, item in enumerate(scene.objects)
-            ]
-            self._keep_if_bad(replace(step, scene=replace(scene, objects=tuple(renamed))), ids, chances, said, truth)
+            self._keep_if_bad(step, dict(zip(found.values(), ids, strict=True)), chances, said, truth)
 
     def close(self) -> None:
         pass
@@ -99,7 +95,8 @@ class LabelScore:
                 "false_changes_of_facts": self._facts.false_changes,
                 "true_changes": self._facts.true_changes,
                 "true_changes_that_facts_followed": len(delays),
-                "followed_within_1_s": int((delays <= 1000).sum()),
+                "followed_within_1_s": int((delays.round() <= 1000).sum()),
+                "true_changes_too_brief_to_follow": self._facts.cut_short(1.0),
                 "median_delay_ms": float(np.median(delays)) if len(delays) else None,
                 "identity_switches": self._counts["identity_switches"],
             },
@@ -126,8 +123,9 @@ class LabelScore:
             self._facts.observe((objects[s].id, objects[o].id), step.seconds, value, labels[s, o])
 
     def _keep_if_bad(
-        self, step: Step, ids: list[str], chances: np.ndarray, said: np.ndarray, truth: np.ndarray
+        self, step: Step, labelled: dict[int, str], chances: np.ndarray, said: np.ndarray, truth: np.ndarray
     ) -> None:
+        """`labelled` gives the labels' id for each matched position in the scene."""
         # A wrong support matters more to a planner than a wrong direction.
         error = np.where((truth != UNKNOWN) & (said != truth), np.abs(chances - truth), 0) * [
             5 if name in EXCLUSIVE else 1 for name in PREDICATES
@@ -138,6 +136,11 @@ class LabelScore:
             len(self._worst) == _WORST_FRAMES and badness <= min(self._worst)[0]
         ):
             return
+        ids, scene = list(labelled.values()), step.scene
+        renamed = [
+            replace(item, id=labelled.get(n, f"unlabelled_{n}"), label="") for n, item in enumerate(scene.objects)
+        ]
+        step = replace(step, scene=replace(scene, objects=tuple(renamed)))
         wrong = sorted(np.argwhere(error > 0).tolist(), key=lambda cell: -error[tuple(cell)])
         lines = [
             f"{'missed' if truth[s, o, p] else 'wrong'}: {ids[s]} {PREDICATES[p]} {ids[o]} ({chances[s, o, p]:.2f})"

@@ -202,6 +202,24 @@ def test_a_track_that_breaks_in_place_keeps_its_name_whatever_its_colour():
     assert world.state.names == ["cup_1"]
 
 
+def test_an_object_hidden_by_a_placed_one_keeps_its_name_though_it_shows_the_others_colour():
+    def show(seconds, *blocks):
+        for _ in range(round(seconds * 5)):
+            world.seconds += 0.2
+            scene = scene_of(at(world.seconds), [name for name, _, _ in blocks])
+            objects = [
+                replace(o, box=box, appearance=look) for o, (_, box, look) in zip(scene.objects, blocks, strict=True)
+            ]
+            world.state.update(replace(scene, objects=tuple(objects)))
+
+    world, standing = World(), ("block-2", (240, 195, 290, 245), GREEN)
+    show(1, ("block-1", (430, 130, 490, 200), RED), standing)
+    show(1, standing)
+    show(0.4)
+    show(1, ("block-3", (200, 197, 275, 280), RED), ("block-4", (238, 195, 278, 230), RED))
+    assert [world.state.name_of(track) for track in ("block-3", "block-4")] == ["block_1", "block_2"]
+
+
 def test_a_second_camera_is_refused():
     world = stacked()
     with pytest.raises(FactError, match=r"'wrist' are ignored.*serves 'camera'"):

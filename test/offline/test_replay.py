@@ -240,6 +240,16 @@ def test_steadiness_counts_false_changes_and_delays():
     assert (steadiness.false_changes, steadiness.true_changes, steadiness.delays) == (2, 1, [2])
 
 
+def test_a_hidden_change_is_timed_from_its_return_and_a_brief_one_is_counted_apart():
+    steadiness = Steadiness()
+    for seconds, value, truth in ((0, [0, 0, 0], [0, 0, 0]), (1, [0, 0, 0], [1, 1, 1]), (1.5, [0, 0, 0], [1, 0, 1])):
+        steadiness.observe("pair", seconds, np.array(value), np.array(truth))
+    steadiness.keep_only([])
+    for seconds, value in ((5, [0, 0, 0]), (5.5, [1, 0, 0]), (7, [1, 0, 0])):
+        steadiness.observe("pair", seconds, np.array(value), np.array([1, 0, 1]))
+    assert (steadiness.true_changes, steadiness.delays, steadiness.cut_short(1)) == (4, [0, 0.5], 1)
+
+
 def test_a_simulated_bag_is_labelled_frame_by_frame(cli, replay, tmp_path):
     cli("simulate", tmp_path / "bag", "--bag", 3)
     assert [record["stamp_ns"] for record in replay(tmp_path / "bag")] == [

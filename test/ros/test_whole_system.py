@@ -22,13 +22,10 @@ def test_a_planner_restacks_blocks_from_the_facts_alone(outcomes):
     assert [outcome.reached for outcome in outcomes] == [True, True]
 
 
-@pytest.mark.parametrize(
-    "scene",
-    [pytest.param(0, marks=pytest.mark.xfail(reason="names switch in this scene, and one move goes unconfirmed")), 1],
-)
-def test_the_wait_action_confirms_each_move(outcomes, scene):
-    outcome = outcomes[scene]
-    assert outcome.confirmed == outcome.moves > 0
+def test_the_wait_action_confirms_each_move_and_no_name_changes(outcomes):
+    for outcome in outcomes:
+        assert outcome.confirmed == outcome.moves > 0
+        assert outcome.identity_switches == 0
 
 
 def test_the_demo_prints_what_arrives():
