@@ -3,7 +3,11 @@
 demo: env
 	tools/in-env python tools/demo.py
 
-test: lint
+# Side by side, as the ROS tests spend much of their time waiting.
+test: env
+	@$(MAKE) --no-print-directory -j 2 lint pytest
+
+pytest: env
 	OMP_NUM_THREADS=1 tools/in-env pytest -n 2 --dist loadfile
 	tools/in-env sh -c 'PYTHONPATH=.venv/numpy1:$$PYTHONPATH EXPECTED_NUMPY=1 pytest -n 2 test/core'
 

@@ -69,7 +69,7 @@ class Pipeline:
         self.pairer = Pairer(epoch)
         self.configure(settings)
         self._names = read_class_names(Path(settings.class_names).expanduser()) if settings.class_names else {}
-        self._tracker, self._tracked_epoch = Tracker(), epoch
+        self._tracker, self._tracked_epoch, self._tracked_size = Tracker(), epoch, (1, 1)
 
     def configure(self, settings: RelationSettings) -> None:
         known = self.predictor.predicates
@@ -93,6 +93,9 @@ class Pipeline:
         objects = [replace(item, appearance=tuple(look)) for item, look in zip(objects, looks, strict=True)]
         if frame.epoch != self._tracked_epoch:
             self._tracker, self._tracked_epoch = Tracker(), frame.epoch
+        if (width, height) != self._tracked_size:
+            self._tracker.rescale(width / self._tracked_size[0], height / self._tracked_size[1])
+            self._tracked_size = width, height
         objects = self._tracker.identify(objects, frame.stamp_ns, settings.trust_ids)
         started = time.perf_counter()
         prediction = self.predictor.predict(

@@ -4,7 +4,8 @@
 /**/relation_node:
   ros__parameters:
     pairing: stamp
-    # Check the overlay. This must match your image encoder: stretch or centre_crop if it does not pad.
+    # The image encoder keeps the aspect ratio and pads both sides alike, unless you changed its enable_padding or
+    # keep_aspect_ratio. Check the overlay.
     box_mapping: letterbox
     detector_width: 640
     detector_height: 640

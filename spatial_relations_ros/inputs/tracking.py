@@ -57,6 +57,11 @@ class Tracker:
             result[position] = replace(item, id=track.id)
         return result
 
+    def rescale(self, across: float, down: float) -> None:
+        """The camera changed its resolution."""
+        for track in self._tracks:
+            track.box = track.box * np.tile([across, down], 2)
+
     def _new_id(self, taken: set[str]) -> str:
         while True:
             self._count += 1

@@ -70,7 +70,9 @@ class Bag:
                 self.damage.append(_damage(path, error))
 
     def image_topic(self, asked: str | None) -> str:
-        candidates = [t for t in self.of_type(IMAGE_TYPES) if "overlay" not in t.split("/") and not self._is_depth(t)]
+        cameras = [topic for topic in self.of_type(IMAGE_TYPES) if "overlay" not in topic.split("/")]
+        # If all begin with depth, they stay candidates, and each such frame is skipped with its cause.
+        candidates = [topic for topic in cameras if not self._is_depth(topic)] or cameras
         candidates = [
             topic
             for topic in candidates

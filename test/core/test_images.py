@@ -8,6 +8,7 @@ from helpers import picture
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from pixel_formats import mosaic, nv21, packed_yuv
 
 from spatial_relations_ros.errors import InputError
 from spatial_relations_ros.inputs.images import decode_image
@@ -23,24 +24,6 @@ def message(encoding, pixels, padding=0, **changes):
     data = np.pad(rows, ((0, 0), (0, padding)), constant_values=7)
     fields = {"height": len(pixels), "width": pixels.shape[1], "step": data.shape[1], "data": data.tobytes()}
     return SimpleNamespace(encoding=encoding, is_bigendian=pixels.dtype.byteorder == ">", **(fields | changes))
-
-
-def mosaic(pattern):
-    raw = np.zeros((48, 64), np.uint8)
-    for (row, column), colour in zip(np.ndindex(2, 2), pattern, strict=True):
-        raw[row::2, column::2] = RGB[row::2, column::2, "rgb".index(colour)]
-    return raw
-
-
-def yuv_planes():
-    planar = cv2.cvtColor(RGB, cv2.COLOR_RGB2YUV_I420)
-    return planar[:48], *planar[48:].reshape(2, 24, 32)
-
-
-def packed_yuv(order):
-    y, u, v = yuv_planes()
-    parts = {"Y": y[:, ::2], "y": y[:, 1::2], "U": u.repeat(2, 0), "V": v.repeat(2, 0)}
-    return np.stack([parts[letter] for letter in order], -1).reshape(48, 64, 2)
 
 
 @pytest.mark.parametrize(
@@ -68,10 +51,10 @@ def test_lossless_encodings_give_the_same_pixels(encoding, pixels, expected):
 @pytest.mark.parametrize(
     "image",
     [
-        *(message(f"bayer_{pattern}8", mosaic(pattern)) for pattern in ("rggb", "bggr", "gbrg", "grbg")),
-        *(message(name, packed_yuv("UYVy")) for name in ("yuv422", "uyvy")),
-        *(message(name, packed_yuv("YUyV")) for name in ("yuv422_yuy2", "yuyv")),
-        message("nv21", np.vstack([yuv_planes()[0], np.dstack(yuv_planes()[:0:-1]).reshape(24, 64)]), height=48),
+        *(message(f"bayer_{pattern}8", mosaic(RGB, pattern)) for pattern in ("rggb", "bggr", "gbrg", "grbg")),
+        *(message(name, packed_yuv(RGB, "UYVy")) for name in ("yuv422", "uyvy")),
+        *(message(name, packed_yuv(RGB, "YUyV")) for name in ("yuv422_yuy2", "yuyv")),
+        message("nv21", nv21(RGB), height=48),
     ],
     ids=lambda image: image.encoding,
 )
