@@ -1,4 +1,4 @@
-.PHONY: demo test env lint
+.PHONY: demo test env lint pytest
 
 demo: env
 	tools/in-env python tools/demo.py

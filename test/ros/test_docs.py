@@ -48,6 +48,7 @@ def test_the_reference_lists_what_the_running_nodes_have(probe, vlm):
                 )
                 return [reads, writes, serves]
 
+            wait_until(lambda node=node: (node, namespace) in graph.get_node_names_and_namespaces(), node, 120)
             declared = probe.call(ListParameters, f"{node}/list_parameters", 120).result.names
             expected = [listed(section, kind) for kind in ("subscribes", "publishes", "serves")]
             wait_until(
