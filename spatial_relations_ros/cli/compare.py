@@ -28,9 +28,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
+    names = [Path(design).stem for design in options.designs]
+    if repeated := next((name for name in names if names.count(name) > 1), None):
+        raise InputError(f"two designs are called {repeated}, and would share a row and a folder; rename one file")
     recipes = {
-        Path(design).stem: read_recipe([options.recipe, design], recipe_overrides(options))
-        for design in options.designs
+        name: read_recipe([options.recipe, design], recipe_overrides(options))
+        for name, design in zip(names, options.designs, strict=True)
     }
     sources = next(iter(recipes.values())).data
     if not sources or not all(0 < fraction <= 1 for fraction in options.fractions):

@@ -208,3 +208,10 @@ def test_compare_trains_over_seeds_and_sizes_and_reports(cli, toy_data, tmp_path
         run["overall"]["flipped"] > 0 for name in ("region_vit (100%)", "bbox_only (100%)") for run in results[name]
     ] == [True, True, False, False]
     assert "Size of the training set" in (tmp_path / "report.html").read_text()
+
+
+def test_compare_refuses_two_designs_of_one_name(cli, toy_data, tmp_path):
+    flags = "--recipe", "small/recipe", "--data", toy_data, "--output", tmp_path / "table"
+    status, _, error = cli("compare", "designs/cnn_transformer", "small/cnn_transformer", *flags)
+    assert (status, "two designs are called cnn_transformer" in error) == (1, True)
+    assert not (tmp_path / "table").exists()
