@@ -7,7 +7,7 @@ import numpy as np
 from ..predicates import CAMERA_RELATIVE, CONVERSE, UNKNOWN, columns
 from ..scene import SECOND, Prediction
 from .consistency import BASE, IN, ON, impossible
-from .model import FALSE, TRUE, FactSettings
+from .model import FALSE, TRUE
 
 _DECISIVE = 0.8  # of a level that runs from -1 to 1
 _WEAKEST_VOTE = 0.6
@@ -87,9 +87,8 @@ class Evidence:
             self.cells["level"][..., ON][elsewhere] = -1
         return hidden
 
-    def expire(self, now: int, settings: FactSettings) -> None:
-        memory = np.where(_IS_VIEW, min(settings.view_memory, settings.memory), settings.memory) * SECOND
-        stale = now - self.cells["supported_ns"] > memory
+    def expire(self, now: int, memory: float, view_memory: float) -> None:
+        stale = now - self.cells["supported_ns"] > np.where(_IS_VIEW, view_memory, memory) * SECOND
         self.cells["belief"][stale], self.cells["level"][stale] = UNKNOWN, 0
 
     def impose(self, cell: tuple[int, int, int], truth: int, now: int) -> None:

@@ -22,7 +22,9 @@ class FactSettings:
     memory: float = setting(
         10.0, "Seconds for which facts out of sight are kept before they turn unknown.", (0.1, 86400), live=True
     )
-    view_memory: float = setting(1.0, "The same, for left, right, front and behind.", (0.1, 86400), live=True)
+    view_memory: float = setting(
+        1.0, "The same, for left, right, front and behind; at least two frames' time.", (0.1, 86400), live=True
+    )
     forget_after: float = setting(
         20.0, "Seconds after `memory` at which a missing object leaves the state.", (0, 86400), live=True
     )

@@ -1,5 +1,7 @@
 """The fact state: what `fact_node` serves and replay reports. Times are in the clock of the image stamps."""
 
+import statistics
+from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
@@ -57,6 +59,7 @@ class FactState:
         self.names: list[str] = []
         self._source_epoch: int | None = None
         self._frame_ns = NEVER
+        self._frame_gaps = deque([0.0], maxlen=3)
         self._namer, self._evidence = Namer(self.settings.name_prefix), Evidence()
         self._entries = np.full((0, 0, len(FACT_PREDICATES)), _BLANK)
         self._present_ns: dict[str, int] = {}
@@ -78,7 +81,8 @@ class FactState:
         elapsed = (stamp - self._frame_ns) / SECOND if self.frame_id is not None else 0.0
         self.frame_id, self._source_epoch, self._frame_ns, self.now = scene.frame_id, scene.epoch, stamp, stamp
 
-        self._evidence.expire(stamp, self.settings)
+        self._frame_gaps.append(elapsed)
+        self._evidence.expire(stamp, self.settings.memory, self._view_memory())
         named = self._namer.observe(scene.objects, stamp, self.settings.naming_time)
         self._present_ns |= dict.fromkeys(named.values(), stamp)
         changes = self._drop_missing()
@@ -96,7 +100,7 @@ class FactState:
     def advance(self, now: int) -> list[Fact]:
         """Let time pass with no frame."""
         self.now = max(now, self._frame_ns)
-        self._evidence.expire(self.now, self.settings)
+        self._evidence.expire(self.now, self.settings.memory, self._view_memory())
         return self._drop_missing() + self._facts(self._derive())
 
     def impose(self, triple: Triple, holds: bool, after_ns: int) -> list[Fact]:
@@ -192,7 +196,11 @@ class FactState:
         return np.eye(len(self.names), dtype=bool)[..., None] == (np.array(FACT_PREDICATES) == CLEAR)
 
     def _is_current(self, stamp_ns: int) -> bool:
-        return stamp_ns == self._frame_ns and self.now - stamp_ns <= self.settings.view_memory * SECOND
+        return stamp_ns == self._frame_ns and self.now - stamp_ns <= self._view_memory() * SECOND
+
+    def _view_memory(self) -> float:
+        """Between the frames of a slow detector, nothing is out of sight. One pause does not make it slow."""
+        return min(max(self.settings.view_memory, 2 * statistics.median(self._frame_gaps)), self.settings.memory)
 
     def _drop_missing(self) -> list[Fact]:
         """Bring the arrays into line with the objects that are present or recently were."""

@@ -91,6 +91,22 @@ def test_fact_survives_a_short_occlusion_and_then_turns_unknown():
     assert (world.state.names, world.truth("book_1 clear")) == (["book_1"], TRUE)
 
 
+def test_left_and_right_last_between_the_frames_of_a_slow_detector():
+    world = World(rate=1 / 3)
+    world.show(12, BOTH, "cup left_of book")
+    assert not world.state.advance(at(14.9)) + world.show(3, BOTH, "cup left_of book")
+    assert (world.truth("cup_1 left_of book_1"), world.fact("cup_1 left_of book_1").seen) == (TRUE, True)
+    world.state.advance(at(22))
+    assert world.truth("cup_1 left_of book_1") == UNKNOWN
+
+
+def test_left_and_right_expire_over_one_pause_of_a_fast_detector():
+    world = stacked()
+    world.seconds += 3
+    world.show(0.1, ["book"])
+    assert world.truth("cup_1 left_of book_1") == UNKNOWN
+
+
 def test_facts_go_stale_when_input_stops():
     world = stacked()
     world.state.advance(at(5))
