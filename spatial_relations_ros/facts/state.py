@@ -271,14 +271,12 @@ class FactState:
             return []
         where, names = tuple(cells.T), self.names
         rows = zip(cells.tolist(), self._entries[where].tolist(), self._confidences()[where].tolist(), strict=True)
-        facts = []
+        facts, current_ns = [], self._frame_ns if self._is_current(self._frame_ns) else None
         for (s, o, plane), (_, truth, _, revision, since, seen, _), confidence in rows:
             triple = (names[s], FACT_PREDICATES[plane], "" if s == o else names[o])
             verdict = self._verdicts.get(triple)
             judged = (verdict.verdict, verdict.reason, triple in self._overruled_until) if verdict else ("", "", False)
-            facts.append(
-                Fact(*triple, truth, confidence, since, max(seen, 0), self._is_current(seen), revision, *judged)
-            )
+            facts.append(Fact(*triple, truth, confidence, since, max(seen, 0), seen == current_ns, revision, *judged))
         return facts
 
 
