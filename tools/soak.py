@@ -74,10 +74,11 @@ class Soak:
         self._facts.clear()
 
         def fresh() -> bool:
-            return all(
-                heard and since < nanoseconds(heard[-1].header.stamp) <= self._now + SECOND
-                for heard in (self._relations, self._facts)
-            )
+            if not (self._relations and self._facts):
+                return False
+            # Not the stamp of `facts`, which moves on with every heartbeat, input or none.
+            sighted = max((nanoseconds(item.last_seen) for item in self._facts[-1].objects), default=0)
+            return all(since < at <= self._now for at in (nanoseconds(self._relations[-1].header.stamp), sighted))
 
         return self.feed(patience, fresh)
 
