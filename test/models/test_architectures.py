@@ -109,7 +109,7 @@ def test_attention_maps_are_drawn(cli, coffee, fails, tmp_path):
             "spoon",
             tmp_path / f"{name}.png",
         )
-        assert read_photo(tmp_path / f"{name}.png").shape == (560, 1120, 3)
+        assert read_photo(tmp_path / f"{name}.png").shape == (600, 1120, 3)
     assert "RelatiViT and CrossAttnViT" in fails(
         "predict", coffee[0], "--boxes", coffee[1], "--attention", "cup", "spoon", tmp_path / "c.png"
     )
