@@ -41,6 +41,7 @@ _ENTRY = np.dtype(
     align=True,
 )
 _BLANK = np.array((UNKNOWN, UNKNOWN, False, 0, 0, NEVER, NEVER), _ENTRY)
+_HELD_FRAMES, _HELD_NS = 32, SECOND
 _DOUBTFUL = 0.25  # a false on, in or above is listed from this confidence, for the verifier to see
 
 
@@ -60,6 +61,8 @@ class FactState:
         self._source_epoch: int | None = None
         self._frame_ns = NEVER
         self._frame_gaps = deque([0.0], maxlen=3)
+        # Frames with an object that had no name yet: each with its seconds, and the positions already counted.
+        self._held_back: deque[tuple[Scene, float, set[int]]] = deque(maxlen=_HELD_FRAMES)
         self._namer, self._evidence = Namer(self.settings.name_prefix), Evidence()
         self._entries = np.full((0, 0, len(FACT_PREDICATES)), _BLANK)
         self._present_ns: dict[str, int] = {}
@@ -86,12 +89,16 @@ class FactState:
         named = self._namer.observe(scene.objects, stamp, self.settings.naming_time)
         self._present_ns |= dict.fromkeys(named.values(), stamp)
         changes = self._drop_missing()
-        slot = {name: index for index, name in enumerate(self.names)}
-        named = {position: name for position, name in named.items() if name in slot}
-        slots = [slot[name] for name in named.values()]
-        votes, chances = frame_evidence(scene.prediction, list(named))
-        self._evidence.gather(slots, votes, chances, stamp, elapsed, self.settings.settle_time)
-        for index in np.flatnonzero(self._evidence.keep_contents(np.isin(np.arange(len(slot)), slots), stamp)):
+        while self._held_back and stamp - self._held_back[0][0].stamp_ns > _HELD_NS:
+            self._held_back.popleft()
+        for earlier in self._held_back:
+            if self._namer.known(earlier[0].objects).keys() - earlier[2]:
+                self._count(*earlier)
+        counted: set[int] = set()
+        slots, votes = self._count(scene, elapsed, counted)
+        if len(named) < len(scene.objects):
+            self._held_back.append((scene, elapsed, counted))
+        for index in np.flatnonzero(self._evidence.keep_contents(np.isin(np.arange(len(self.names)), slots), stamp)):
             self._present_ns[self.names[index]] = stamp
         changed = self._derive()
         self._note_sighting(slots, votes)
@@ -201,6 +208,17 @@ class FactState:
     def _view_memory(self) -> float:
         """Between the frames of a slow detector, nothing is out of sight. One pause does not make it slow."""
         return min(max(self.settings.view_memory, 2 * statistics.median(self._frame_gaps)), self.settings.memory)
+
+    def _count(self, scene: Scene, elapsed: float, counted: set[int]) -> tuple[list[int], np.ndarray]:
+        """Gather the evidence of the named objects' pairs, but for those within `counted`, which then grows."""
+        named, slot = self._namer.known(scene.objects), {name: index for index, name in enumerate(self.names)}
+        slots = {position: slot[name] for position, name in named.items() if name in slot}
+        votes, chances = frame_evidence(scene.prediction, list(slots))
+        done = np.isin(list(slots), list(counted))
+        votes[done[:, None] & done] = np.nan
+        self._evidence.gather(list(slots.values()), votes, chances, scene.stamp_ns, elapsed, self.settings.settle_time)
+        counted.update(named)
+        return list(slots.values()), votes
 
     def _drop_missing(self) -> list[Fact]:
         """Bring the arrays into line with the objects that are present or recently were."""

@@ -178,6 +178,18 @@ def test_a_passing_false_detection_gets_no_name():
     assert world.state.names == ["cup_1", "book_1"]
 
 
+def test_the_frames_before_an_object_has_its_name_count_too():
+    world = stacked()
+    world.show(0.4, [*BOTH, "pen"], "cup on book", "pen on cup")
+    assert world.truth("pen_1 on cup_1") == TRUE
+
+
+def test_those_frames_do_not_count_twice_for_the_other_objects():
+    world = stacked()
+    world.show(0.4, [*BOTH, "pen"])
+    assert ("pen_1" in world.state.names, world.truth()) == (True, TRUE)
+
+
 def test_names_are_valid_in_pddl_and_never_reused():
     world = World(name_prefix="Left Arm")
     world.show(1, ["dining table", "41", "Café", "桌"])
