@@ -1,5 +1,6 @@
 """Running a node until Ctrl-C."""
 
+import os
 import signal
 import sys
 import threading
@@ -11,6 +12,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from ..errors import SpatialRelationsError, explain
+from ..files import shipped
 
 NODES = {
     "relation_node": "RelationNode",
@@ -25,7 +27,15 @@ class StartupError(SpatialRelationsError):
     """Raised in a callback, it ends the process."""
 
 
+def use_own_dds_profile(name: str) -> None:
+    """For a quick start and restart. Whoever has set up Fast DDS in any way keeps exactly that."""
+    if not any(key.startswith(("FASTRTPS_", "FASTDDS_")) for key in os.environ):
+        profile = "fact_node" if name == "fact_node" else "node"
+        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(shipped(f"config/dds/{profile}.xml"))
+
+
 def run(name: str) -> int:
+    use_own_dds_profile(name)
     # rclpy's own handler would end the context while a worker is still publishing.
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
