@@ -163,6 +163,7 @@ class VerifierNode(Node):
         self._queue[0].outcome = Outcome(UNVERIFIED, str(error))
 
     def _finish(self, job: _Job, outcome: Outcome) -> None:
+        self._budget.spend(outcome.retries, time.monotonic())
         if outcome.server_failed:
             self._budget.spend(self._config.settings.retries, time.monotonic())
         else:

@@ -29,6 +29,7 @@ class Reply:
     problem: str = ""  # why the text must not be read
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    retries: int = 0
 
 
 class Client:
@@ -86,7 +87,8 @@ class Client:
             "max_tokens": max_tokens,
         }
         options: dict[str, Any] = {name: value for name, value in sampling.items() if name not in settings.omit}
-        response = self._openai.chat.completions.create(model=settings.vlm, messages=messages, **options)
+        raw = self._openai.chat.completions.with_raw_response.create(model=settings.vlm, messages=messages, **options)
+        response = raw.parse()
         choice, usage = response.choices[0], response.usage
         text, problem = (choice.message.content or "").strip(), ""
         if refusal := getattr(choice.message, "refusal", None):
@@ -99,7 +101,7 @@ class Client:
             thought = any(getattr(choice.message, name, None) for name in ("reasoning", "reasoning_content"))
             problem = "the reply has reasoning but no content" if thought else "the reply is empty"
         tokens = (int(usage.prompt_tokens or 0), int(usage.completion_tokens or 0)) if usage else (0, 0)
-        return Reply(self._redacted(text[:_MAX_REPLY_CHARACTERS]), self._redacted(problem), *tokens)
+        return Reply(self._redacted(text[:_MAX_REPLY_CHARACTERS]), self._redacted(problem), *tokens, raw.retries_taken)
 
     def _explain(self, error: Exception) -> str:
         if isinstance(error, openai.APITimeoutError):

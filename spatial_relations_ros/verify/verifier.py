@@ -26,6 +26,7 @@ class Outcome:
     answer: bool | None = None  # the yes or no alone, whatever the constraints say
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    retries: int = 0  # of the requests that got a reply in the end
     server_failed: bool = False
 
 
@@ -54,7 +55,7 @@ class Verifier:
                 text = replies[0].text
                 reading = Reading() if replies[0].problem else read_reply(text, question.predicate)
         except ServerError as error:
-            return Outcome(UNVERIFIED, str(error), "", None, *_tokens(replies), server_failed=True)
+            return Outcome(UNVERIFIED, str(error), "", None, *_costs(replies), server_failed=True)
         if reading.answer is None:
             verdict, reason = (
                 UNVERIFIED,
@@ -65,7 +66,7 @@ class Verifier:
         else:
             verdict = CONFIRMED if reading.answer else REJECTED
             reason = reading.reasoning[:500] or f"the model answered {'yes' if reading.answer else 'no'}"
-        return Outcome(verdict, reason, text, reading.answer, *_tokens(replies))
+        return Outcome(verdict, reason, text, reading.answer, *_costs(replies))
 
     def _step_by_step(
         self, rgb: np.ndarray, question: Question, method: Method, replies: list[Reply]
@@ -109,5 +110,9 @@ class Verifier:
         return reading, "\n".join(transcript)
 
 
-def _tokens(replies: list[Reply]) -> tuple[int, int]:
-    return sum(reply.prompt_tokens for reply in replies), sum(reply.completion_tokens for reply in replies)
+def _costs(replies: list[Reply]) -> tuple[int, int, int]:
+    return (
+        sum(reply.prompt_tokens for reply in replies),
+        sum(reply.completion_tokens for reply in replies),
+        sum(reply.retries for reply in replies),
+    )

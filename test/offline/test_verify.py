@@ -183,6 +183,13 @@ def test_failures_are_retried_a_few_times_and_then_paused(vlm, status):
     assert reasons[-1].startswith("paused")
 
 
+def test_a_retry_that_succeeds_is_counted_for_the_budget(vlm):
+    answer = vlm.respond
+    vlm.respond = lambda request: answer(request) if len(vlm.requests) > 2 else (429, {"error": {"message": "busy"}})
+    outcome = ask(vlm, retries=3)
+    assert (outcome.server_failed, outcome.retries, len(vlm.requests)) == (False, 2, 3)
+
+
 def test_a_hang_ends_at_the_timeout(vlm):
     vlm.hang()
     assert "timed out after 0.2 s" in ask(vlm, timeout=0.2, retries=0).reason
