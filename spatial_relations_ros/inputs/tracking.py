@@ -90,6 +90,8 @@ class Tracker:
             total = gain[rows, columns].sum() + (_MAX_COST if number else 0)  # one moved object is no camera motion
             if total < best[0]:
                 best = total, [(r, c) for r, c in zip(rows.tolist(), columns.tolist(), strict=True) if gain[r, c] < 0]
+            if best[0] <= _MAX_COST * (1 - len(rows)):  # a shift could not win even if it fitted perfectly
+                break
         if len(best[1]) > 1:
             moved = np.tile(np.median([offsets[pair] for pair in best[1]], axis=0), 2)
             for track in self._tracks:
