@@ -44,7 +44,7 @@ def run(options: Namespace) -> None:
     if options.bag:
         if not options.overwrite:
             refuse_to_overwrite(options.output)
-        shots = tqdm(clip(abs(options.seed), options.bag), "simulating", options.bag, unit="frame")
+        shots = tqdm(clip(abs(options.seed), options.bag), "simulating", options.bag, unit="frame", disable=None)
         write_labelled_bag(options.output, ((shot.rgb, shot.detections, shot.truth) for shot in shots))
         print(options.output)
         return

@@ -116,7 +116,7 @@ def _score(
     predict: Callable[[Example, np.ndarray], tuple[np.ndarray, np.ndarray]],
 ) -> Scored:
     parts = []
-    for index, example in enumerate(tqdm(examples, name, unit="image", leave=False)):
+    for index, example in enumerate(tqdm(examples, name, unit="image", leave=False, disable=None)):
         known = (example.labels != UNKNOWN).any(-1)
         probabilities, said = predict(example, np.argwhere(known))
         parts.append(

@@ -90,7 +90,7 @@ def ask_all(
     jobs = list(product(methods, range(trials), items))
     pool = ThreadPoolExecutor(concurrency)
     try:
-        outcomes = list(tqdm(pool.map(ask, jobs), "asking", len(jobs), unit="question"))
+        outcomes = list(tqdm(pool.map(ask, jobs), "asking", len(jobs), unit="question", disable=None))
     finally:
         pool.shutdown(cancel_futures=True)
     if failed := [outcome for outcome in outcomes if outcome.server_failed]:
