@@ -1,0 +1,31 @@
+import os
+
+import pytest
+from live import launch
+
+from spatial_relations_ros.files import shipped
+from spatial_relations_ros.nodes.probe import wait_until
+from spatial_relations_ros.nodes.spin import use_own_dds_profile
+
+VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+
+
+@pytest.mark.parametrize(("node", "profile"), [("fact_node", "fact_node"), ("relation_node", "node")])
+def test_a_node_takes_its_own_profile(monkeypatch, node, profile):
+    monkeypatch.setattr(os, "environ", {})
+    use_own_dds_profile(node)
+    assert os.environ == {VARIABLE: str(shipped(f"config/dds/{profile}.xml"))}
+
+
+@pytest.mark.parametrize("variable", [VARIABLE, "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS"])
+def test_the_users_own_set_up_is_kept(monkeypatch, variable):
+    monkeypatch.setattr(os, "environ", {variable: "mine"})
+    use_own_dds_profile("fact_node")
+    assert os.environ == {variable: "mine"}
+
+
+@pytest.mark.parametrize("name", ["fact_node", "plansys2_bridge"])
+def test_fast_dds_accepts_each_profile(probe, name):
+    with launch(probe, name, bridge=True) as nodes:
+        wait_until(lambda: (name, probe.node.get_namespace()) in probe.node.get_node_names_and_namespaces(), name)
+        assert "XMLPARSER" not in nodes.log(name)
