@@ -1,6 +1,5 @@
 """Running a node until Ctrl-C."""
 
-import os
 import signal
 import sys
 import threading
@@ -12,7 +11,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from ..errors import SpatialRelationsError, explain
-from ..files import shipped
+from .dds import use_own_profile
 
 NODES = {
     "relation_node": "RelationNode",
@@ -27,15 +26,8 @@ class StartupError(SpatialRelationsError):
     """Raised in a callback, it ends the process."""
 
 
-def use_own_dds_profile(name: str) -> None:
-    """For a quick start and restart. Whoever has set up Fast DDS in any way keeps exactly that."""
-    if not any(key.startswith(("FASTRTPS_", "FASTDDS_")) for key in os.environ):
-        profile = "fact_node" if name == "fact_node" else "node"
-        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(shipped(f"config/dds/{profile}.xml"))
-
-
 def run(name: str) -> int:
-    use_own_dds_profile(name)
+    use_own_profile(name)
     # rclpy's own handler would end the context while a worker is still publishing.
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):

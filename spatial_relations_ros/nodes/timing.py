@@ -1,6 +1,5 @@
 """The live relation_node, timed from publishing a frame to receiving its relations."""
 
-import os
 import queue
 import statistics
 import subprocess
@@ -20,6 +19,7 @@ from ..files import shipped
 from ..messages.kit import ROS
 from ..messages.sensors import to_detections, to_image
 from ..scene import SceneObject
+from .dds import use_profile
 from .probe import Probe, isolate
 
 
@@ -30,7 +30,7 @@ def large_image_transport() -> Iterator[None]:
     local = udp + "<interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList>"
     with tempfile.NamedTemporaryFile("w", suffix=".xml") as profile:
         print(shipped("config/large_images.xml").read_text().replace(udp, local), file=profile, flush=True)
-        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = profile.name
+        use_profile(profile.name)
         yield
 
 

@@ -4,8 +4,8 @@ import pytest
 from live import launch
 
 from spatial_relations_ros.files import shipped
+from spatial_relations_ros.nodes.dds import use_own_profile
 from spatial_relations_ros.nodes.probe import wait_until
-from spatial_relations_ros.nodes.spin import use_own_dds_profile
 
 VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 
@@ -13,14 +13,21 @@ VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 @pytest.mark.parametrize(("node", "profile"), [("fact_node", "fact_node"), ("relation_node", "node")])
 def test_a_node_takes_its_own_profile(monkeypatch, node, profile):
     monkeypatch.setattr(os, "environ", {})
-    use_own_dds_profile(node)
+    use_own_profile(node)
     assert os.environ == {VARIABLE: str(shipped(f"config/dds/{profile}.xml"))}
+
+
+@pytest.mark.parametrize(("release", "library"), [("humble", "FASTRTPS"), ("jazzy", "FASTRTPS"), ("kilted", "FASTDDS")])
+def test_the_variable_has_the_name_that_the_release_reads(monkeypatch, release, library):
+    monkeypatch.setattr(os, "environ", {"ROS_DISTRO": release})
+    use_own_profile("fact_node")
+    assert list(os.environ) == ["ROS_DISTRO", f"{library}_DEFAULT_PROFILES_FILE"]
 
 
 @pytest.mark.parametrize("variable", [VARIABLE, "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS"])
 def test_the_users_own_set_up_is_kept(monkeypatch, variable):
     monkeypatch.setattr(os, "environ", {variable: "mine"})
-    use_own_dds_profile("fact_node")
+    use_own_profile("fact_node")
     assert os.environ == {variable: "mine"}
 
 
