@@ -28,9 +28,8 @@ class DetectorNode(Node):
         self._worker: Worker[Any] = Worker(self._publish, self._diagnostics.skipped)
         self._images = MatchedSubscription(self, "image", IMAGE_TYPES, self._on_image, depth=1)
 
-    def destroy_node(self) -> None:
+    def stop_work(self) -> None:
         self._worker.stop()
-        super().destroy_node()
 
     def _on_image(self, message: Any) -> None:
         self._diagnostics.count("images")

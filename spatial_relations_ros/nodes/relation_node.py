@@ -100,9 +100,8 @@ class RelationNode(LifecycleNode):
 
     on_shutdown = on_error = on_cleanup
 
-    def destroy_node(self) -> None:
+    def stop_work(self) -> None:
         self.on_cleanup(None)
-        super().destroy_node()
 
     def _LifecycleNodeMixin__on_change_state(self, request: Any, response: Any) -> Any:
         # rclpy raises on a transition id that the current state does not allow, and the caller gets no answer.

@@ -55,5 +55,8 @@ def run(name: str) -> int:
         return 1
     finally:
         if node is not None:
+            # Not part of destroy_node, which Kilted also calls on a node whose constructor failed.
+            if hasattr(node, "stop_work"):
+                node.stop_work()
             node.destroy_node()
         rclpy.try_shutdown()

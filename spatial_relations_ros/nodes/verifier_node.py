@@ -74,9 +74,8 @@ class VerifierNode(Node):
         )
         steady_timer(self, 0.1, self._tick)
 
-    def destroy_node(self) -> None:
+    def stop_work(self) -> None:
         self._worker.stop(timeout=0.5)  # it may be waiting for a dead server
-        super().destroy_node()
 
     def _on_image(self, message: Any) -> None:
         if self._images.is_jump_back(message):

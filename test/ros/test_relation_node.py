@@ -205,10 +205,11 @@ def test_a_lifecycle_manager_can_drive_it(probe):
         (NODE, {"thresholds.atop": 0.5, "model": "boxes"}, "no predicate 'atop'"),
         ("fact_node", {"mapping": str(DEMO / "coffee.json")}, "image is not a setting"),
         ("verifier_node", {"vlm": "m"}, "base_url"),
+        ("detector_node", {"rotation": 45}, "one of 0, 90"),
     ],
 )
 def test_a_wrong_setting_ends_the_node_with_its_cause(probe, node, values, cause):
-    with launch(probe, node, parameters={node: values}, verifier=True) as nodes:
+    with launch(probe, node, parameters={node: values}, verifier=True, detector=True) as nodes:
         assert nodes.processes[node].wait(120) == 1
         assert cause in nodes.log(node).splitlines()[-1]
         assert "Traceback" not in nodes.log(node)
