@@ -32,9 +32,8 @@ class Namer:
         self._by_track: dict[str, Identity] = {}
         self._newcomers: dict[str, tuple[int, int]] = {}  # when each nameless track was first and last seen
 
-    def observe(self, objects: Sequence[SceneObject], now: int, naming_time: float) -> dict[int, str]:
-        """Names by position in `objects`. One that is too new to trust has none yet."""
-        named = {position: self.identities[name] for position, name in self.known(objects).items()}
+    def observe(self, objects: Sequence[SceneObject], now: int, naming_time: float) -> None:
+        named = self.known(objects)
         for position, identity in named.items():
             self._sight(identity, objects[position], now)
         nameless = [i for i in range(len(objects)) if i not in named]
@@ -59,11 +58,10 @@ class Namer:
                 del self._newcomers[item.id]
         while len(self.identities) > _REMEMBERED:
             self.forget(min(self.identities.values(), key=lambda identity: identity.last_seen_ns).name)
-        return {position: identity.name for position, identity in sorted(named.items())}
 
-    def known(self, objects: Sequence[SceneObject]) -> dict[int, str]:
-        """The same, for those whose tracks have a name already."""
-        return {i: self._by_track[item.id].name for i, item in enumerate(objects) if item.id in self._by_track}
+    def known(self, objects: Sequence[SceneObject]) -> dict[int, Identity]:
+        """By position in `objects`. One that is too new to trust is left out."""
+        return {i: self._by_track[item.id] for i, item in enumerate(objects) if item.id in self._by_track}
 
     def forget(self, name: str) -> None:
         self._by_track.pop(self.identities.pop(name).sighting.id, None)

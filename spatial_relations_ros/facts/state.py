@@ -3,6 +3,7 @@
 import statistics
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ..predicates import EXCLUSIVE, OVER, PREDICATES, UNKNOWN
 from ..scene import JUMP_BACK_NS, SECOND, Scene, Triple
 from .consistency import BASE, BASE_COLUMNS, ON, base_cell, expanded, impossible
 from .evidence import NEVER, Evidence, frame_evidence, regrid
-from .identity import Namer
+from .identity import Identity, Namer
 from .model import (
     CLEAR,
     CONFIRMED,
@@ -45,6 +46,13 @@ _HELD_FRAMES, _HELD_NS = 32, SECOND
 _DOUBTFUL = 0.25  # a false on, in or above is listed from this confidence, for the verifier to see
 
 
+@dataclass
+class _Frame:
+    scene: Scene
+    elapsed: float  # seconds since the frame before
+    counted: set[int] = field(default_factory=set)  # positions of the objects whose pairs are in the evidence
+
+
 class FactState:
     """Methods that change the state return the facts whose truth changed."""
 
@@ -61,8 +69,7 @@ class FactState:
         self._source_epoch: int | None = None
         self._frame_ns = NEVER
         self._frame_gaps = deque([0.0], maxlen=3)
-        # Frames with an object that had no name yet: each with its seconds, and the positions already counted.
-        self._held_back: deque[tuple[Scene, float, set[int]]] = deque(maxlen=_HELD_FRAMES)
+        self._held_back: deque[_Frame] = deque(maxlen=_HELD_FRAMES)  # those with an object that had no name yet
         self._namer, self._evidence = Namer(self.settings.name_prefix), Evidence()
         self._entries = np.full((0, 0, len(FACT_PREDICATES)), _BLANK)
         self._present_ns: dict[str, int] = {}
@@ -86,18 +93,15 @@ class FactState:
 
         self._frame_gaps.append(elapsed)
         self._evidence.expire(stamp, self.settings.memory, self._view_memory())
-        named = self._namer.observe(scene.objects, stamp, self.settings.naming_time)
-        self._present_ns |= dict.fromkeys(named.values(), stamp)
+        self._namer.observe(scene.objects, stamp, self.settings.naming_time)
+        named = self._namer.known(scene.objects)
+        self._present_ns |= {identity.name: stamp for identity in named.values()}
         changes = self._drop_missing()
-        while self._held_back and stamp - self._held_back[0][0].stamp_ns > _HELD_NS:
-            self._held_back.popleft()
-        for earlier in self._held_back:
-            if self._namer.known(earlier[0].objects).keys() - earlier[2]:
-                self._count(*earlier)
-        counted: set[int] = set()
-        slots, votes = self._count(scene, elapsed, counted)
+        self._count_held_back()
+        frame = _Frame(scene, elapsed)
+        slots, votes = self._count(frame, named)
         if len(named) < len(scene.objects):
-            self._held_back.append((scene, elapsed, counted))
+            self._held_back.append(frame)
         for index in np.flatnonzero(self._evidence.keep_contents(np.isin(np.arange(len(self.names)), slots), stamp)):
             self._present_ns[self.names[index]] = stamp
         changed = self._derive()
@@ -209,16 +213,25 @@ class FactState:
         """Between the frames of a slow detector, nothing is out of sight. One pause does not make it slow."""
         return min(max(self.settings.view_memory, 2 * statistics.median(self._frame_gaps)), self.settings.memory)
 
-    def _count(self, scene: Scene, elapsed: float, counted: set[int]) -> tuple[list[int], np.ndarray]:
-        """Gather the evidence of the named objects' pairs, but for those within `counted`, which then grows."""
-        named, slot = self._namer.known(scene.objects), {name: index for index, name in enumerate(self.names)}
-        slots = {position: slot[name] for position, name in named.items() if name in slot}
-        votes, chances = frame_evidence(scene.prediction, list(slots))
-        done = np.isin(list(slots), list(counted))
+    def _count_held_back(self) -> None:
+        while self._held_back and self.now - self._held_back[0].scene.stamp_ns > _HELD_NS:
+            self._held_back.popleft()
+        for frame in self._held_back:
+            named = self._namer.known(frame.scene.objects)
+            if named.keys() - frame.counted:
+                self._count(frame, named)
+
+    def _count(self, frame: _Frame, named: dict[int, Identity]) -> tuple[list[int], np.ndarray]:
+        """Gather the evidence of the named objects' pairs that this frame has not given yet."""
+        slot = {name: index for index, name in enumerate(self.names)}
+        positions = [position for position, identity in named.items() if identity.name in slot]
+        slots = [slot[named[position].name] for position in positions]
+        votes, chances = frame_evidence(frame.scene.prediction, positions)
+        done = np.isin(positions, list(frame.counted))
         votes[done[:, None] & done] = np.nan
-        self._evidence.gather(list(slots.values()), votes, chances, scene.stamp_ns, elapsed, self.settings.settle_time)
-        counted.update(named)
-        return list(slots.values()), votes
+        self._evidence.gather(slots, votes, chances, frame.scene.stamp_ns, frame.elapsed, self.settings.settle_time)
+        frame.counted.update(named)
+        return slots, votes
 
     def _drop_missing(self) -> list[Fact]:
         """Bring the arrays into line with the objects that are present or recently were."""
