@@ -3,6 +3,9 @@
 # Packages are installed uncompiled, so with this set, as in many containers, each process would compile torch again.
 unexport PYTHONDONTWRITEBYTECODE
 
+# The tests of what runs on a robot, whose NumPy is older than pip's.
+ON_A_ROBOT = test/core test/inputs test/facts
+
 demo: env
 	tools/in-env python tools/demo.py
 
@@ -12,7 +15,7 @@ test: env
 
 pytest: env
 	OMP_NUM_THREADS=1 tools/in-env pytest -n 2 --dist loadfile
-	tools/in-env sh -c 'PYTHONPATH=.venv/numpy1:$$PYTHONPATH EXPECTED_NUMPY=1 pytest -n 2 test/core'
+	tools/in-env sh -c 'PYTHONPATH=.venv/numpy1:$$PYTHONPATH EXPECTED_NUMPY=1 pytest -n 2 $(ON_A_ROBOT)'
 
 lint: env
 	tools/in-env ruff check .

@@ -20,9 +20,9 @@ from unified_planning.shortcuts import OneshotPlanner, get_environment
 
 from spatial_relations_ros.action import WaitForFact
 from spatial_relations_ros.files import shipped
+from spatial_relations_ros.harness.probe import Probe, isolate
 from spatial_relations_ros.msg import FactArray, RelationArray
-from spatial_relations_ros.nodes.probe import Probe, isolate
-from spatial_relations_ros.nodes.subscriptions import LATCHED
+from spatial_relations_ros.nodes.support.subscriptions import LATCHED
 from spatial_relations_ros.scene import SECOND, boxes_of, overlaps
 from spatial_relations_ros.simulation.workcell import Workcell
 from spatial_relations_ros.srv import EditFacts, GetProblem

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from .errors import InputError
-from .inputs.appearance import appearances
 from .inputs.detections import read_detections
 from .inputs.images import decode_image
 from .inputs.pairing import Frame, Pairer, PairingSettings
 from .inputs.rotation import upright
 from .inputs.selection import SelectionSettings, read_class_names, select_objects
-from .inputs.tracking import Tracker
 from .models.predictor import Predictor
-from .models.runtimes import PRECISIONS
+from .models.runtimes.choice import PRECISIONS
+from .objects.appearance import appearances
+from .objects.tracking import Tracker
 from .predicates import decide
 from .scene import Prediction, Scene, SceneObject, boxes_of, changed
 from .settings import setting, suggestion

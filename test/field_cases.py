@@ -9,7 +9,7 @@ import pytest
 from helpers import KIT, at, detections_at, image_at
 from pixel_formats import mosaic, nv21, packed_yuv
 
-from spatial_relations_ros.inputs.appearance import appearances, unlikeness
+from spatial_relations_ros.objects.appearance import appearances, unlikeness
 from spatial_relations_ros.scene import SceneObject, boxes_of
 
 CUP, BOOK = SceneObject("", "cup", (140, 90, 170, 130), 0.9), SceneObject("", "book", (110, 118, 210, 160), 0.8)

@@ -7,12 +7,12 @@ from pathlib import Path
 from launch_xml import Launch
 from sensor_msgs.msg import Image
 
+from spatial_relations_ros.harness.probe import Probe, isolate
 from spatial_relations_ros.inputs.detections import read_detections
 from spatial_relations_ros.inputs.images import decode_image
 from spatial_relations_ros.inputs.photos import read_photo, write_photo
 from spatial_relations_ros.messages.kit import nanoseconds
 from spatial_relations_ros.msg import Fact, FactChanges, RelationArray
-from spatial_relations_ros.nodes.probe import Probe, isolate
 from spatial_relations_ros.predicates import EXCLUSIVE
 from spatial_relations_ros.records import read_records
 from spatial_relations_ros.replay.bag_reader import Bag

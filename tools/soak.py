@@ -20,12 +20,12 @@ from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 
 from spatial_relations_ros.evaluation.speed import memory_mb
+from spatial_relations_ros.harness.probe import Probe, isolate
 from spatial_relations_ros.inputs.detections import read_detections
 from spatial_relations_ros.inputs.images import decode_image
 from spatial_relations_ros.messages.kit import ROS, nanoseconds
 from spatial_relations_ros.messages.sensors import to_detections, to_image
 from spatial_relations_ros.msg import FactArray, RelationArray
-from spatial_relations_ros.nodes.probe import Probe, isolate
 from spatial_relations_ros.replay.bag_reader import Bag
 from spatial_relations_ros.scene import SECOND
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..evaluation import speed
 from ..evaluation.tables import Table, table_of
-from ..models.hardware import cpu_name, default_threads
+from ..models.runtimes.hardware import cpu_name, default_threads
 from ..pipeline import ModelSettings
 from .options import add_settings, positive, settings_from, write_json
 
@@ -92,7 +92,7 @@ def _node_figures(settings: ModelSettings, repeats: int) -> dict[str, float | No
 def _time_node(
     settings: ModelSettings, repeats: int, large_images: bool
 ) -> tuple[list[float], list[float], float | None]:
-    from ..nodes.timing import large_image_transport, time_node
+    from ..harness.timing import large_image_transport, time_node
 
     predictor, frame = settings.load(), speed.crowded_frame(speed.REFERENCE_OBJECTS)
     with large_image_transport() if large_images else nullcontext():

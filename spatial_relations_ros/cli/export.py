@@ -4,11 +4,11 @@ from pathlib import Path
 
 from ..errors import InputError, ModelError
 from ..files import refuse_to_overwrite
-from ..models.half_range import HALF_MAX, largest_value
 from ..models.locate import locate_model
-from ..models.onnx_export import export_model, sample_input
-from ..models.published import load_published
-from ..models.runtimes import WHOLE_SCENE
+from ..models.paper.published import load_published
+from ..models.runtimes.choice import WHOLE_SCENE
+from ..models.runtimes.half_range import HALF_MAX, largest_value
+from ..models.runtimes.onnx_export import export_model, sample_input
 from ..models.weights import load_model, save_model
 from ..scene import MAX_OBJECTS
 from .options import add_overwrite, add_published, positive, published_from

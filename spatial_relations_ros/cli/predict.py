@@ -8,14 +8,14 @@ import numpy as np
 from ..drawing.attention import draw_attention
 from ..drawing.overlay import draw_scene
 from ..errors import InputError, ModelError
-from ..facts.mapping import read_mapping
-from ..facts.pddl import snapshot_of, write_problem
 from ..inputs.photos import read_photo, write_photo
 from ..inputs.selection import SelectionSettings, select_objects
-from ..models.detector import Detector, DetectorSettings
 from ..models.predictor import Predictor
 from ..models.views import all_pairs
+from ..objects.detector import Detector, DetectorSettings
 from ..pipeline import ModelSettings
+from ..planning.mapping import read_mapping
+from ..planning.pddl import snapshot_of, write_problem
 from ..records import Record, check_image_size, find_object, parse_record, record_for_image, record_of
 from ..scene import Scene, boxes_of
 from .options import add_published, add_settings, published_from, settings_from

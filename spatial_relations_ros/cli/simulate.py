@@ -7,7 +7,7 @@ from tqdm import tqdm
 from ..drawing.overlay import contact_sheet, draw_relations
 from ..files import refuse_to_overwrite
 from ..inputs.photos import read_photo, write_photo
-from ..models.hardware import default_threads
+from ..models.runtimes.hardware import default_threads
 from ..records import image_path, read_records
 from ..replay.bag_writer import write_labelled_bag
 from ..simulation.generate import Plan, generate

@@ -131,7 +131,7 @@ def published_timer(device: str) -> Callable[[], float]:
     """Times all pairs of ten objects, scaled up from a few. Random weights take as long as trained ones."""
     import torch
 
-    from ..models.torch_runtime import TorchRuntime
+    from ..models.runtimes.torch_runtime import TorchRuntime
     from ..models.weights import build_model
 
     model = build_model(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..inputs.appearance import unlikeness
+from ..objects.appearance import unlikeness
 from ..scene import SECOND, SceneObject, areas, boxes_of, overlaps, shared_areas
 from .names import safe_stem
 

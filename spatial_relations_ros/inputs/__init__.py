@@ -1,1 +1,1 @@
-"""Pixels and boxes from files and messages, pairing by stamp, and tracking."""
+"""Pixels and boxes from files and messages, and pairing them by stamp."""

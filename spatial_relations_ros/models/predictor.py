@@ -12,7 +12,7 @@ from ..inputs.photos import check_size
 from ..predicates import decide
 from ..scene import MAX_OBJECTS, Prediction
 from .locate import locate_model
-from .runtimes import Runtime, open_runtime
+from .runtimes.choice import Runtime, open_runtime
 from .views import all_pairs
 
 

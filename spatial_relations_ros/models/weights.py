@@ -15,12 +15,12 @@ from .checkpoints import read_tensors
 from .spec import ModelSpec, read_spec
 
 ARCHITECTURES = {
-    "scene_relativit": "SceneRelatiViT",
-    "scene_boxes": "SceneBoxes",
-    "relativit": "RelatiViT",
-    "region_vit": "RegionViT",
-    "cascade": "Cascade",
-    "box_mlp": "BoxMLP",
+    "scene_relativit": ("scene.relativit", "SceneRelatiViT"),
+    "scene_boxes": ("scene.boxes", "SceneBoxes"),
+    "relativit": ("paper.relativit", "RelatiViT"),
+    "region_vit": ("paper.region_vit", "RegionViT"),
+    "cascade": ("paper.cascade", "Cascade"),
+    "box_mlp": ("paper.box_mlp", "BoxMLP"),
 }
 
 
@@ -29,8 +29,9 @@ def build_model(spec: ModelSpec) -> RelationModel:
     name = spec.architecture
     if name not in ARCHITECTURES:
         raise ModelError(f"there is no architecture {name!r}{suggestion(name, ARCHITECTURES)}")
+    module, kind = ARCHITECTURES[name]
     try:
-        return getattr(import_module(f".{name}", __package__), ARCHITECTURES[name])(spec, **spec.options)
+        return getattr(import_module(f".{module}", __package__), kind)(spec, **spec.options)
     except TypeError as error:
         raise ModelError(f"the options do not fit {name}: {one_line(error)}") from error
 

@@ -2,6 +2,6 @@
 
 import sys
 
-from .spin import run
+from .support.spin import run
 
 sys.exit(run(sys.argv[1]))

@@ -10,12 +10,12 @@ from ..errors import explain
 from ..inputs.images import IMAGE_TYPES, decode_image
 from ..messages.kit import ROS
 from ..messages.sensors import to_detections
-from ..models.detector import Detector, DetectorSettings
-from .diagnostics import Assessment, Diagnostics, Window
-from .parameters import Parameters
-from .spin import StartupError
-from .subscriptions import MatchedSubscription
-from .worker import Worker, in_background
+from ..objects.detector import Detector, DetectorSettings
+from .support.diagnostics import Assessment, Diagnostics, Window
+from .support.parameters import Parameters
+from .support.spin import StartupError
+from .support.subscriptions import MatchedSubscription
+from .support.worker import Worker, in_background
 
 
 class DetectorNode(Node):

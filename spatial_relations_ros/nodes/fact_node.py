@@ -11,19 +11,19 @@ from spatial_relations_ros import msg, srv
 
 from ..errors import FactError, SpatialRelationsError
 from ..facts.clock import StreamClock
-from ..facts.mapping import read_mapping
 from ..facts.model import Fact, FactSettings
-from ..facts.pddl import write_problem
 from ..facts.state import FactState
 from ..messages.facts import from_verdict, to_fact, to_fact_array, to_fact_changes, triple_of
 from ..messages.kit import OURS, ROS
 from ..messages.relations import from_relation_array
+from ..planning.mapping import read_mapping
+from ..planning.pddl import write_problem
 from ..scene import SECOND
-from .diagnostics import Assessment, Diagnostics, Window
-from .fact_waits import FactWaits
-from .parameters import Parameters
-from .subscriptions import LATCHED, MatchedSubscription
-from .timers import steady_timer
+from .support.diagnostics import Assessment, Diagnostics, Window
+from .support.fact_waits import FactWaits
+from .support.parameters import Parameters
+from .support.subscriptions import LATCHED, MatchedSubscription
+from .support.timers import steady_timer
 
 _TICK_SECONDS = 0.1
 

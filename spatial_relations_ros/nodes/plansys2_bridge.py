@@ -13,13 +13,13 @@ from std_srvs.srv import Trigger
 from spatial_relations_ros.msg import FactArray
 
 from ..errors import FactError, SpatialRelationsError
-from ..facts.mapping import Atom, read_mapping
-from ..facts.problem_sync import BridgeSettings, difference
 from ..messages.facts import from_fact_array
-from .diagnostics import Assessment, Diagnostics, Window
-from .parameters import Parameters
-from .subscriptions import LATCHED
-from .timers import steady_timer
+from ..planning.mapping import Atom, read_mapping
+from ..planning.problem_sync import BridgeSettings, difference
+from .support.diagnostics import Assessment, Diagnostics, Window
+from .support.parameters import Parameters
+from .support.subscriptions import LATCHED
+from .support.timers import steady_timer
 
 _SERVICES = {
     "get_problem_predicates": GetStates,

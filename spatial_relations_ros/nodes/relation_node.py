@@ -20,14 +20,14 @@ from ..messages.kit import ROS
 from ..messages.relation_bytes import serialised
 from ..messages.sensors import to_image
 from ..messages.typestore import BagKit
-from ..models.hardware import gpu_present
+from ..models.runtimes.hardware import gpu_present
 from ..pipeline import Pipeline, RelationSettings
-from .diagnostics import Assessment, Diagnostics, Window
-from .intake import Intake
-from .parameters import Parameters
-from .spin import StartupError
-from .timers import steady_timer
-from .worker import Worker, in_background
+from .support.diagnostics import Assessment, Diagnostics, Window
+from .support.intake import Intake
+from .support.parameters import Parameters
+from .support.spin import StartupError
+from .support.timers import steady_timer
+from .support.worker import Worker, in_background
 
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
 

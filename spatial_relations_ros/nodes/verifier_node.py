@@ -27,11 +27,11 @@ from ..verify.questions import marked_question
 from ..verify.schedule import Agenda, Budget
 from ..verify.settings import VerifierSettings
 from ..verify.verifier import Outcome, Verifier, requests_needed
-from .diagnostics import Assessment, Diagnostics, Window
-from .parameters import Parameters
-from .subscriptions import LATCHED, MatchedSubscription
-from .timers import steady_timer
-from .worker import Worker
+from .support.diagnostics import Assessment, Diagnostics, Window
+from .support.parameters import Parameters
+from .support.subscriptions import LATCHED, MatchedSubscription
+from .support.timers import steady_timer
+from .support.worker import Worker
 
 _BUFFER_SECONDS = 8.0
 _MAX_REQUESTS_WAITING = 8

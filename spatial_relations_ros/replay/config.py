@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from ..errors import InputError
 from ..facts.model import FactSettings
 from ..files import read_yaml
-from ..models.detector import DetectorSettings
+from ..objects.detector import DetectorSettings
 from ..pipeline import RelationSettings
 from ..settings import from_mapping, nested
 

@@ -20,7 +20,7 @@ from ..messages.kit import OURS
 from ..messages.relations import from_relation_array
 from ..messages.sensors import to_detections
 from ..messages.typestore import BagKit
-from ..models.detector import Detector
+from ..objects.detector import Detector
 from ..pipeline import Pipeline
 from ..scene import SECOND, Scene
 from .bag_reader import Bag

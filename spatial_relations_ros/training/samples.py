@@ -14,8 +14,8 @@ from ..datasets.examples import Example
 from ..files import replacing
 from ..inputs.photos import read_photo
 from ..models.base import Batch, RelationModel
-from ..models.onnx_export import export_frozen_stage
-from ..models.onnx_session import Session
+from ..models.runtimes.onnx_export import export_frozen_stage
+from ..models.runtimes.onnx_session import Session
 from ..models.spec import ModelSpec
 from ..models.views import NO_OWNER, PER_OBJECT, Arrays, batch_of, layout, prepare
 from ..predicates import UNKNOWN

@@ -17,7 +17,7 @@ from tqdm import tqdm
 from ..errors import InputError, ModelError
 from ..evaluation.metrics import scores_by_predicate, summary
 from ..files import replacing
-from ..models.torch_runtime import choose_device
+from ..models.runtimes.torch_runtime import choose_device
 from ..models.weights import learned_state, save_model
 from .calibrate import calibrated
 from .epochs import Epoch, epoch_size

@@ -16,11 +16,11 @@ from spatial_relations_ros import Predictor
 from spatial_relations_ros.errors import InputError, ModelError
 from spatial_relations_ros.evaluation.speed import crowded_frame, typical_ratio
 from spatial_relations_ros.inputs.photos import read_photo
-from spatial_relations_ros.models import runtimes
 from spatial_relations_ros.models.locate import locate_model
-from spatial_relations_ros.models.onnx_int8 import with_fused_blocks
-from spatial_relations_ros.models.onnx_runtime import cached_export
-from spatial_relations_ros.models.torch_runtime import TorchRuntime
+from spatial_relations_ros.models.runtimes import choice
+from spatial_relations_ros.models.runtimes.onnx_int8 import with_fused_blocks
+from spatial_relations_ros.models.runtimes.onnx_runtime import cached_export
+from spatial_relations_ros.models.runtimes.torch_runtime import TorchRuntime
 from spatial_relations_ros.models.views import all_pairs
 from spatial_relations_ros.models.weights import load_model, save_model
 
@@ -115,8 +115,8 @@ def test_running_out_of_memory_is_reported_and_survived():
 
 def test_the_precision_follows_the_processor(monkeypatch):
     for has, expected in ((True, "int8"), (False, "float32")):
-        monkeypatch.setattr(runtimes, "cpu_has", lambda _, has=has: has)
-        assert runtimes._precision("auto", on_gpu=False, whole_scene=True, sees_pixels=True) == expected
+        monkeypatch.setattr(choice, "cpu_has", lambda _, has=has: has)
+        assert choice._precision("auto", on_gpu=False, whole_scene=True, sees_pixels=True) == expected
     with pytest.raises(ModelError, match="no bfloat16"):
         Predictor.load(device="cpu", precision="bfloat16")
 

@@ -1,0 +1,1 @@
+"""Clients that drive the running nodes, for the benchmark, the examples and the tests."""

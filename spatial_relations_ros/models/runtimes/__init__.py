@@ -1,0 +1,1 @@
+"""Running a model in torch or ONNX Runtime, and exporting it."""

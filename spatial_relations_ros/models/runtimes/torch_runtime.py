@@ -1,0 +1,84 @@
+"""Running a model in torch, on a GPU or a CPU."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from ...errors import ModelError
+from ...scene import MAX_OBJECTS
+from ..base import Batch, RelationModel
+from ..views import Arrays, batch_of, layout, pixel_window, prepare
+from .hardware import check_device_name
+
+_HALF = {"float16": torch.float16, "bfloat16": torch.bfloat16}
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    check_device_name(name)
+    if name != "cpu" and int(name[5:] or 0) >= torch.cuda.device_count():
+        raise ModelError(
+            f"device {name} was asked for, and torch {torch.__version__} finds no such GPU; use auto or cpu"
+        )
+    return torch.device(name)
+
+
+class TorchRuntime:
+    def __init__(self, model: RelationModel, device: torch.device, precision: str, threads: int):
+        if threads:
+            torch.set_num_threads(threads)
+        self.spec, self.device, self.precision = model.spec, str(device), precision
+        self.backend, self.max_objects = "torch", MAX_OBJECTS
+        self.model = model.to(device).eval()
+        self._device = device
+        # A model that sees only boxes has nothing worth the lost digits.
+        self._half = _HALF.get(precision) if model.spec.backbone else None
+
+    def inputs(self, rgb: np.ndarray, boxes: np.ndarray, labels: Sequence[str] | None, pairs: np.ndarray) -> Batch:
+        if self._device.type == "cpu" or not self.spec.backbone:
+            return upload(batch_of([prepare(self.spec, rgb, boxes, labels)]) | {"pairs": pairs}, self._device)
+        return self.inputs_cut_on_device(rgb, boxes, labels, pairs)
+
+    def inputs_cut_on_device(
+        self, rgb: np.ndarray, boxes: np.ndarray, labels: Sequence[str] | None, pairs: np.ndarray
+    ) -> Batch:
+        height, width = rgb.shape[:2]
+        arrays = batch_of([layout(self.spec, width, height, boxes, labels)])
+        batch = upload(arrays | {"pairs": pairs, "frame": rgb}, self._device)
+        frame, setup = batch.pop("frame"), self.spec.preprocessing
+
+        def cut(window: np.ndarray, size: tuple[int, int]) -> torch.Tensor:
+            part = frame[pixel_window(window, width, height)].permute(2, 0, 1)[None].float()
+            return functional.interpolate(part, size[::-1], mode="bilinear", antialias=True).permute(0, 2, 3, 1)
+
+        batch["image"] = cut(arrays["window"][0], setup.size)
+        if setup.zooms:
+            batch["zoom_images"] = torch.cat([cut(window, (setup.zoom_size,) * 2) for window in arrays["zoom_windows"]])
+        return batch
+
+    def logits(self, inputs: Batch) -> np.ndarray:
+        try:
+            with torch.inference_mode(), torch.autocast(self._device.type, self._half, enabled=self._half is not None):
+                return self.model(inputs, inputs["pairs"]).float().cpu().numpy()
+        except torch.cuda.OutOfMemoryError as error:
+            torch.cuda.empty_cache()
+            raise ModelError(f"{self.device} is out of memory; free some, lower max_objects, or use the CPU") from error
+
+
+def upload(arrays: Arrays, device: torch.device) -> Batch:
+    """All the arrays in one transfer."""
+    starts = np.cumsum([0, *(-(-array.nbytes // 8) * 8 for array in arrays.values())])
+    packed = np.empty(starts[-1], np.uint8)
+    host = {}
+    for (name, array), start in zip(arrays.items(), starts, strict=False):
+        slot = packed[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+        slot[...] = array
+        host[name] = (start, torch.from_numpy(slot))
+    sent = torch.from_numpy(packed).to(device)
+    return {
+        name: sent[start : start + like.nbytes].view(like.dtype).reshape(like.shape)
+        for name, (start, like) in host.items()
+    }

@@ -1,0 +1,1 @@
+"""Scene RelatiViT, and the model that sees only boxes."""

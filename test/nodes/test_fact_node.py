@@ -1,0 +1,240 @@
+import threading
+from contextlib import contextmanager
+
+import pytest
+from helpers import picture, scene_of
+from live import diagnosis, launch, set_parameter
+from plansys2_msgs.msg import Node, Param
+from plansys2_msgs.srv import AffectNode, AffectParam, GetStates
+from std_srvs.srv import Trigger
+
+from spatial_relations_ros.action import WaitForFact
+from spatial_relations_ros.harness.probe import wait_until
+from spatial_relations_ros.messages.kit import ROS, nanoseconds
+from spatial_relations_ros.messages.relations import to_relation_array
+from spatial_relations_ros.messages.sensors import to_image
+from spatial_relations_ros.msg import Fact, FactArray, FactChanges, Verdict
+from spatial_relations_ros.nodes.support.subscriptions import LATCHED
+from spatial_relations_ros.srv import EditFacts, GetProblem, QueryFacts, VerifyRelation
+
+ON = {"subject": "cup_1", "predicate": "on", "object": "book_1"}
+
+
+class Camera:
+    """Publishes relations, and the images that they would have come from, at 20 Hz."""
+
+    def __init__(self, probe):
+        self.ids, self.true, self.delay_ns, self.stamps = ["cup", "book"], ["cup on book"], 0, []
+        self._probe, self._stop = probe, threading.Event()
+
+    def run(self):
+        images = self._probe.publisher(ROS.type("sensor_msgs/msg/Image"), "image", readers=0)
+        while not self._stop.wait(0.05):
+            stamp, ids = self._probe.now() - self.delay_ns, self.ids
+            true = [phrase for phrase in self.true if set(phrase.split()[::2]) <= set(ids)]
+            self.stamps.append(stamp)
+            images.publish(
+                to_image(ROS, picture(160, 120) * 0 + len(self.stamps) * 8 % 256, ROS.header(stamp, "camera"))
+            )
+            self._probe.publish(
+                "relations", to_relation_array(ROS, scene_of(stamp, ids, true, places={"cup": 0, "book": 60}))
+            )
+
+
+@contextmanager
+def running(probe, *others, parameters=None, **arguments):
+    camera = Camera(probe)
+    thread = threading.Thread(target=camera.run)
+    with launch(probe, "fact_node", *others, parameters=parameters, **arguments) as camera.nodes:
+        thread.start()
+        try:
+            becomes(probe, Fact.IS_TRUE)
+            yield camera
+        finally:
+            camera._stop.set()
+            thread.join()
+        for name in camera.nodes.processes:
+            assert (camera.nodes.stop(name), "Traceback" in camera.nodes.log(name)) == (0, False), camera.nodes.log(
+                name
+            )
+
+
+def fact(probe, **triple):
+    return next(iter(probe.call(QueryFacts, "query_facts", **(ON | triple)).facts), None)
+
+
+def becomes(probe, truth, **triple):
+    return wait_until(lambda: (found := fact(probe, **triple)) and found.truth == truth and found, f"truth {truth}", 60)
+
+
+def start_wait(probe, **fields):
+    return probe.start_goal(WaitForFact, "wait_for_fact", **(ON | fields))
+
+
+def result_of(goal):
+    return wait_until(goal.get_result_async().result, "the action's result").result
+
+
+def test_facts_are_latched_queried_edited_and_written_as_pddl(probe):
+    with running(probe) as camera:
+        facts, changes = probe.listen(FactArray, "facts", LATCHED), probe.listen(FactChanges, "fact_changes")
+        wait_until(lambda: len(facts) > 2, "heartbeats")
+        assert [(item.name, item.sighting.box[0]) for item in facts[-1].objects] == [("cup_1", 0), ("book_1", 60)]
+        answer = probe.call(QueryFacts, "query_facts", predicate="on", object="book_1")
+        assert ([found.subject for found in answer.facts], answer.ages[0] < 5) == (["cup_1"], True)
+        assert "known: cup_1, book_1" in probe.call(QueryFacts, "query_facts", subject="mug_1").error
+        assert "(on cup_1 book_1)" in probe.call(GetProblem, "get_problem", goal="book_1 on cup_1").problem
+        assert "known: cup_1, book_1" in probe.call(GetProblem, "get_problem", goal="mug_1 on cup_1").error
+
+        camera.ids = ["book"]
+        wait_until(lambda: not fact(probe).seen, "the cup to be hidden")
+        assert probe.call(EditFacts, "edit_facts", operation=EditFacts.Request.RETRACT, **ON).success
+        wait_until(
+            lambda: any((f.predicate, f.truth) == ("on", Fact.IS_FALSE) for c in list(changes) for f in c.facts),
+            "the change",
+        )
+        assert probe.call(EditFacts, "edit_facts", operation=EditFacts.Request.FORGET, subject="cup_1").success
+        assert fact(probe) is None
+        assert "no operation 9" in probe.call(EditFacts, "edit_facts", operation=9).error
+        probe.publish("relations", to_relation_array(ROS, scene_of(probe.now(), [], frame_id="wrist")))
+        camera.nodes.wait_for_log("fact_node", "'wrist' are ignored", 30)
+
+
+def test_waiting_needs_a_newer_image_and_unknown_is_neither(probe):
+    with running(probe, parameters={"fact_node": {"memory": 1}}) as camera:
+        assert result_of(start_wait(probe, timeout=20.0)).success
+        assert "known: on, in" in result_of(start_wait(probe, predicate="atop")).error
+        for_false, forever = start_wait(probe, holds=False, timeout=20.0), start_wait(probe, predicate="in")
+        camera.true = []
+        assert result_of(for_false).success
+        forever.cancel_goal_async()
+        assert result_of(forever).error_code == WaitForFact.Result.CANCELLED
+
+        camera.ids = []
+        becomes(probe, Fact.IS_UNKNOWN)
+        assert [result_of(start_wait(probe, holds=holds, timeout=0.3)).error for holds in (True, False)] == [
+            "timed out: it is unknown"
+        ] * 2
+        assert "(on cup_1 book_1)" in probe.call(GetProblem, "get_problem").unknown
+        doomed = start_wait(probe)
+        probe.call(QueryFacts, "query_facts")
+        probe.call(EditFacts, "edit_facts", operation=EditFacts.Request.RESET)
+        assert result_of(doomed).error_code == WaitForFact.Result.NEW_EPOCH
+
+        camera.ids, camera.true, camera.delay_ns = ["cup", "book"], ["cup on book"], 10 * 10**9
+        becomes(probe, Fact.IS_TRUE)
+        assert result_of(start_wait(probe, timeout=0.5)).error == "timed out: no newer image showed it"
+
+
+class Expert:
+    """Stands in for PlanSys2's problem expert, with its rule that instances come before predicates."""
+
+    def __init__(self, probe):
+        self.instances, self.atoms = {}, set()
+        for kind, name in (
+            (AffectParam, "add_problem_instance"),
+            (AffectNode, "add_problem_predicate"),
+            (AffectNode, "remove_problem_predicate"),
+            (GetStates, "get_problem_predicates"),
+        ):
+            probe.node.create_service(kind, f"problem_expert/{name}", getattr(self, name))
+
+    def add_problem_instance(self, request, _):
+        return AffectParam.Response(
+            success=self.instances.setdefault(request.param.name, request.param.type) == request.param.type
+        )
+
+    def add_problem_predicate(self, request, _):
+        valid = request.node.node_type == 5 and all(p.name in self.instances for p in request.node.parameters)
+        self.atoms |= {self._atom(request.node)} if valid else set()
+        return AffectNode.Response(success=valid)
+
+    def remove_problem_predicate(self, request, _):
+        self.atoms.discard(self._atom(request.node))
+        return AffectNode.Response(success=True)
+
+    def get_problem_predicates(self, *_):
+        nodes = [
+            Node(node_type=5, name=name, parameters=[Param(name=p) for p in names])
+            for name, *names in map(str.split, self.atoms)
+        ]
+        return GetStates.Response(success=True, states=nodes)
+
+    def apply_effects(self, add, delete):
+        self.atoms = self.atoms - delete | add
+
+    def _atom(self, node):
+        return " ".join([node.name, *(p.name for p in node.parameters)])
+
+
+def test_the_bridge_sends_the_difference_on_request(probe, tmp_path):
+    def sync(words=""):
+        return wait_until(
+            lambda: (
+                (answer := probe.call(Trigger, "sync_problem")).success != bool(words)
+                and words in answer.message
+                and answer
+            ),
+            "a sync",
+        )
+
+    (tmp_path / "m.yaml").write_text("domain: d\npredicates: {on: stacked, clear: free}\ndefault_type: item")
+    parameters = {"plansys2_bridge": {"mapping": str(tmp_path / "m.yaml")}, "fact_node": {"memory": 1}}
+    with running(probe, "plansys2_bridge", parameters=parameters, bridge=True) as camera:
+        sync("is PlanSys2 running")
+        expert, seen = Expert(probe), {"stacked cup_1 book_1", "free cup_1"}
+        sync()
+        assert (expert.instances, expert.atoms) == ({"cup_1": "item", "book_1": "item"}, seen)
+
+        expert.apply_effects({"holding cup_1", "free book_1"}, {"stacked cup_1 book_1"})
+        facts = probe.listen(FactArray, "facts")
+        wait_until(lambda: len(facts) > 1, "heartbeats")
+        assert "free book_1" in expert.atoms
+        assert sync().message == "2 objects, 1 predicates added, 1 removed"
+        assert expert.atoms == seen | {"holding cup_1"}
+
+        expert.instances, expert.atoms = {}, set()
+        assert set_parameter(probe, "plansys2_bridge", "continuous", True).successful
+        wait_until(lambda: expert.atoms == seen, "a restarted expert to be mended")
+        camera.ids = ["book"]
+        becomes(probe, Fact.IS_UNKNOWN)
+        sync()
+        assert (expert.atoms, len(expert.instances)) == (seen, 2)
+        expert.instances["cup_1"] = "room"
+        sync("refused 1 changes")
+
+
+def test_a_verdict_is_attached_once_and_comes_from_the_facts_own_frame(probe, vlm):
+    vlm.say("Reasoning: there is a gap.\nAnswer: no")
+    verdicts = probe.listen(Verdict, "verdicts")
+    parameters = {"fact_node": {"overrule": True, "overrule_time": 1}, "verifier_node": {"requests_per_minute": 2}}
+    with running(probe, "verifier_node", parameters=parameters, verifier=True, base_url=vlm.url, vlm="m") as camera:
+        overruled = becomes(probe, Fact.IS_FALSE)
+        assert (overruled.overruled, overruled.verdict, overruled.verdict_reason) == (
+            True,
+            Verdict.REJECTED,
+            "there is a gap.",
+        )
+        shade = (camera.stamps.index(nanoseconds(verdicts[0].header.stamp)) + 1) * 8 % 256
+        assert abs(int(vlm.images()[0][-1, -1, 0]) - shade) <= 2
+        becomes(probe, Fact.IS_TRUE)
+        diagnosis(probe, "verifier_node", "OK")
+        assert len(vlm.requests) == 1
+        assert (
+            probe.call(VerifyRelation, "verify_relation", **(ON | {"predicate": "behind"})).verdict.verdict
+            == Verdict.REJECTED
+        )
+        assert "budget" in probe.call(VerifyRelation, "verify_relation", **ON).error
+        assert "known: cup_1" in probe.call(VerifyRelation, "verify_relation", **(ON | {"subject": "x"})).error
+
+
+@pytest.mark.parametrize("timeout", [60, 0.2])
+def test_a_hanging_server_delays_no_fact_and_no_exit(probe, vlm, timeout):
+    vlm.hang()
+    parameters = {"verifier_node": {"timeout": timeout, "retries": 0}}
+    with running(probe, "verifier_node", parameters=parameters, verifier=True, base_url=vlm.url, vlm="m") as camera:
+        wait_until(lambda: vlm.requests, "a question", 60)
+        camera.true = []
+        becomes(probe, Fact.IS_FALSE)
+        diagnosis(probe, "verifier_node", "Paused: the server timed out" if timeout < 1 else "OK")
+        assert len(vlm.requests) == (3 if timeout < 1 else 1)

@@ -1,0 +1,52 @@
+"""The delay that tracking, naming and gathering evidence add, apart from the model's own mistakes."""
+
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+
+from spatial_relations_ros.datasets.examples import labels_of
+from spatial_relations_ros.evaluation.scoring import match_boxes
+from spatial_relations_ros.evaluation.steadiness import Steadiness
+from spatial_relations_ros.facts.model import FactSettings
+from spatial_relations_ros.facts.state import FactState
+from spatial_relations_ros.objects.appearance import appearances
+from spatial_relations_ros.objects.tracking import Tracker
+from spatial_relations_ros.predicates import PREDICATES, UNKNOWN
+from spatial_relations_ros.scene import SECOND, Prediction, Scene, boxes_of
+from spatial_relations_ros.simulation.workcell import clip
+
+
+def followed(seed, frames):
+    """Each frame's decisions are its labels; where those are open, the last known ones."""
+    tracker, state, steadiness, names, last = Tracker(), FactState(FactSettings()), Steadiness(), {}, {}
+    for number, shot in enumerate(clip(seed, frames)):
+        ids, labels = [item.id for item in shot.truth.objects], labels_of(shot.truth, PREDICATES, PREDICATES)
+        pairs = {(ids[s], ids[o]): labels[s, o] for s, o in permutations(range(len(ids)), 2)}
+        last |= {pair: np.where(row == UNKNOWN, last.get(pair, 0), row) for pair, row in pairs.items()}
+        boxes, stamp = boxes_of(shot.detections), number * SECOND // 10
+        looks = appearances(shot.rgb, boxes).tolist()
+        seen = [replace(item, appearance=tuple(look)) for item, look in zip(shot.detections, looks, strict=True)]
+        seen = tracker.identify(seen, stamp, True)
+        true_id = {found: ids[index] for index, found in match_boxes(boxes_of(shot.truth.objects), boxes).items()}
+        holds = np.zeros((len(seen), len(seen), len(PREDICATES)), bool)
+        for s, o in permutations(true_id, 2):
+            holds[s, o] = last[true_id[s], true_id[o]]
+        prediction = Prediction(PREDICATES, PREDICATES, np.full(len(PREDICATES), 0.5), 0.1 + 0.8 * holds, holds)
+        state.update(Scene(tuple(seen), prediction, 640, 480, stamp))
+
+        names |= {true_id[found]: name for found in true_id if (name := state.name_of(seen[found].id))}
+        truths = state.snapshot(with_facts=False).truths
+        steadiness.keep_only(pairs)
+        for pair, row in pairs.items():
+            if names.keys() >= set(pair):
+                s, o = (state.names.index(names[name]) for name in pair)
+                steadiness.observe(pair, number / 10, truths[s, o, : len(PREDICATES)], row)
+    return steadiness
+
+
+def test_right_decisions_become_facts_within_a_second():
+    steadiness = followed(2, 100)
+    assert len(steadiness.delays) > 30
+    assert max(steadiness.delays) <= 1
+    assert len(steadiness.delays) + steadiness.cut_short(1) == steadiness.true_changes
