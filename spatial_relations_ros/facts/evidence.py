@@ -4,26 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..predicates import CAMERA_RELATIVE, CONVERSE, UNKNOWN, columns
+from ..predicates import CAMERA_RELATIVE, CONVERSE, OVER, PREDICATES, UNKNOWN, columns
 from ..scene import SECOND, Prediction
-from .consistency import BASE, IN, ON, impossible
+from .consistency import BASE, BASE_COLUMNS, IN, ON, base_cell, impossible
+from .grid import NEVER, regrid
 from .model import FALSE, TRUE
 
 _DECISIVE = 0.8  # of a level that runs from -1 to 1
 _WEAKEST_VOTE = 0.6
-NEVER = np.iinfo(np.int64).min // 2
 _CELL = np.dtype(
     [("belief", "i1"), ("level", "f4"), ("confidence", "f4"), ("supported_ns", "i8"), ("edited_ns", "i8")], align=True
 )
 _BLANK = np.array((UNKNOWN, 0, 0, NEVER, NEVER), _CELL)
 _IS_VIEW = np.array([name in CAMERA_RELATIVE for name in BASE])
-
-
-def regrid(cells: np.ndarray, kept: Sequence[int], added: int, blank: np.ndarray) -> np.ndarray:
-    """Keep some objects of an (N, N, P) array, and add blank ones after them."""
-    grid = np.full((len(kept) + added, len(kept) + added, cells.shape[2]), blank)
-    grid[: len(kept), : len(kept)] = cells[np.ix_(kept, kept)]
-    return grid
 
 
 def frame_evidence(prediction: Prediction, positions: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
@@ -100,6 +93,25 @@ class Evidence:
     def priority(self, now: int) -> np.ndarray:
         """Fresher evidence wins a conflict, and then stronger."""
         return self.cells["level"] - np.maximum(now - self.cells["supported_ns"], 0) / SECOND
+
+    def confidences(self) -> np.ndarray:
+        """For every fact predicate."""
+        base = self.cells["confidence"]
+        full = np.zeros((len(base), len(base), len(PREDICATES) + 1), np.float32)
+        full[..., BASE_COLUMNS] = base
+        for name in ("right_of", "behind"):
+            full[..., PREDICATES.index(name)] = base[..., base_cell(0, 0, name)[2]].T
+        full[..., PREDICATES.index("under")] = base[..., [BASE.index(name) for name in OVER]].max(-1).T
+        full[..., -1] = np.diag(1 - base[..., ON].max(0, initial=0))
+        return full
+
+    def overruled(self, rulings: dict[tuple[int, int, int], bool], now: int) -> np.ndarray:
+        """The beliefs with some of them decided from outside, made consistent again."""
+        beliefs, priority = self.cells["belief"].copy(), self.priority(now)
+        for (s, o, plane), holds in rulings.items():
+            for cell in {(s, o, plane), (o, s, plane) if BASE[plane] == "next_to" else (s, o, plane)}:
+                beliefs[cell], priority[cell] = holds, np.inf
+        return np.where(impossible(beliefs, priority), FALSE, beliefs)
 
     def _resolve(self, now: int, favourite: tuple[int, int, int] | None = None) -> None:
         priority = self.priority(now)

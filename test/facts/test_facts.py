@@ -267,7 +267,7 @@ def test_the_state_stays_small_as_objects_come_and_go():
     for number in range(600):
         world.show(1, [f"thing{number}"])
     assert len(world.state.names) == 8
-    assert len(world.state._namer.identities) == len(world.state._namer._by_track) == 512
+    assert len(world.state._roster.identities) == len(world.state._roster._by_track) == 512
 
 
 def test_wildcards_and_unknown_names():

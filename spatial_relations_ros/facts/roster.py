@@ -24,12 +24,13 @@ class Identity:
     last_seen_ns: int
 
 
-class Namer:
+class Roster:
     def __init__(self, prefix: str = ""):
         self.identities: dict[str, Identity] = {}
         self._prefix = f"{safe_stem(prefix)}_" if prefix else ""
         self._numbers: Counter[str] = Counter()
         self._by_track: dict[str, Identity] = {}
+        self._present_ns: dict[str, int] = {}
         self._newcomers: dict[str, tuple[int, int]] = {}  # when each nameless track was first and last seen
 
     def observe(self, objects: Sequence[SceneObject], now: int, naming_time: float) -> None:
@@ -62,6 +63,16 @@ class Namer:
     def known(self, objects: Sequence[SceneObject]) -> dict[int, Identity]:
         """By position in `objects`. One that is too new to trust is left out."""
         return {i: self._by_track[item.id] for i, item in enumerate(objects) if item.id in self._by_track}
+
+    def note_present(self, names: Sequence[str], now: int) -> None:
+        self._present_ns |= dict.fromkeys(names, now)
+
+    def present(self, since_ns: int, limit: int) -> list[str]:
+        """The objects that belong in the state: those most recently known to be there."""
+        recent = [name for name, at in self._present_ns.items() if at >= since_ns and name in self.identities]
+        staying = set(sorted(recent, key=lambda name: -self._present_ns[name])[:limit])
+        self._present_ns = {name: at for name, at in self._present_ns.items() if name in staying}
+        return list(self._present_ns)
 
     def forget(self, name: str) -> None:
         self._by_track.pop(self.identities.pop(name).sighting.id, None)
