@@ -6,7 +6,7 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
-set(message_dependencies action_msgs builtin_interfaces geometry_msgs std_msgs)
+set(message_dependencies action_msgs builtin_interfaces geometry_msgs sensor_msgs std_msgs)
 foreach(package ament_cmake ament_cmake_python rosidl_default_generators ${message_dependencies})
   find_package(${package} REQUIRED)
 endforeach()

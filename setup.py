@@ -15,6 +15,7 @@ EXTRAS = {
     "report": REPORT,
     "simulation": ["mujoco>=3.3.3", "trimesh>=4.6"],
     "training": [*REPORT, "tensorboard>=2.10"],
+    "video": ["av>=11"],
     "vlm": ["openai>=1.40"],
 }
 

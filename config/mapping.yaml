@@ -14,6 +14,8 @@ predicates:
   under: under
   clear: clear
   loose: loose
+  held: holding
+  hand_empty: hand_empty
 
 # The type of any label that `types` does not list. Leave it out to skip such objects.
 default_type: thing
@@ -26,4 +28,4 @@ traits_unless:
   movable: *surfaces
 
 # Predicates without arguments that every problem starts with.
-always: [hand_empty]
+always: []

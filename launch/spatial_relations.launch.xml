@@ -1,34 +1,35 @@
 <launch>
   <arg name="image" default="image" description="The camera's colour topic, raw or compressed"/>
   <arg name="detections" default="detections" description="The detector's topic"/>
+  <arg name="classes" default="" description="Things for the bundled detector to find, as in: cup, saucer, table"/>
+  <arg name="examples" default="" description="A folder that keeps the objects shown to it; needs classes or detector"/>
+  <arg name="depth" default="" description="The camera's depth topic, if it has one"/>
+  <arg name="camera_info" default="" description="Its CameraInfo topic, if that is not beside the image"/>
+  <arg name="fixed_frame" default="" description="Remember objects in this tf frame"/>
+  <arg name="grippers" default="" description="Topics of std_msgs/Bool, each true while its gripper holds something"/>
+  <arg name="user_predicates" default="" description="A file with your own predicates"/>
   <arg name="namespace" default="/" description="Namespace of all nodes"/>
   <arg name="config" default="$(find-pkg-share spatial_relations_ros)/config/default.yaml" description="Parameter file"/>
   <arg name="use_sim_time" default="false" description="Follow /clock"/>
   <arg name="model" default="default" description="default, boxes or the path of a model"/>
-  <arg name="detector" default="false" description="Also run the bundled detector"/>
+  <arg name="detector" default="false" description="Run the bundled detector even without classes"/>
   <arg name="facts" default="true" description="Run fact_node"/>
   <arg name="bridge" default="false" description="Run plansys2_bridge"/>
   <arg name="verifier" default="false" description="Run verifier_node"/>
   <arg name="base_url" default="" description="The verifier's OpenAI-compatible endpoint"/>
   <arg name="vlm" default="" description="The model to ask there"/>
+  <arg name="dds_profile" default="true" description="Let the nodes load their own Fast DDS profile"/>
 
-  <node pkg="spatial_relations_ros" exec="detector_node" name="detector_node" namespace="$(var namespace)" output="screen" if="$(var detector)">
-    <param name="use_sim_time" value="$(var use_sim_time)"/>
-    <param from="$(var config)"/>
-    <remap from="image" to="$(var image)"/>
-    <remap from="detections" to="$(var detections)"/>
-  </node>
+  <set_env name="SPATIAL_RELATIONS_DDS_PROFILE" value="false" unless="$(var dds_profile)"/>
 
-  <node pkg="spatial_relations_ros" exec="relation_node" name="relation_node" namespace="$(var namespace)" output="screen">
-    <param name="use_sim_time" value="$(var use_sim_time)"/>
-    <param name="model" value="$(var model)"/>
-    <param from="$(var config)"/>
-    <remap from="image" to="$(var image)"/>
-    <remap from="detections" to="$(var detections)"/>
-  </node>
+  <include file="$(find-pkg-share spatial_relations_ros)/launch/camera.launch.xml"/>
 
   <node pkg="spatial_relations_ros" exec="fact_node" name="fact_node" namespace="$(var namespace)" output="screen" if="$(var facts)">
     <param name="use_sim_time" value="$(var use_sim_time)"/>
+    <param name="fixed_frame" value="$(var fixed_frame)" type="str"/>
+    <param name="grippers" value="$(var grippers)" type="str"/>
+    <param name="user_predicates" value="$(var user_predicates)" type="str"/>
+    <param name="config_file" value="$(var config)" type="str"/>
     <param from="$(var config)"/>
   </node>
 
@@ -36,12 +37,16 @@
     <param name="use_sim_time" value="$(var use_sim_time)"/>
     <param name="base_url" value="$(var base_url)" type="str"/>
     <param name="vlm" value="$(var vlm)" type="str"/>
+    <param name="user_predicates" value="$(var user_predicates)" type="str"/>
+    <param name="config_file" value="$(var config)" type="str"/>
     <param from="$(var config)"/>
     <remap from="image" to="$(var image)"/>
   </node>
 
   <node pkg="spatial_relations_ros" exec="plansys2_bridge" name="plansys2_bridge" namespace="$(var namespace)" output="screen" if="$(var bridge)">
     <param name="use_sim_time" value="$(var use_sim_time)"/>
+    <param name="user_predicates" value="$(var user_predicates)" type="str"/>
+    <param name="config_file" value="$(var config)" type="str"/>
     <param from="$(var config)"/>
   </node>
 </launch>

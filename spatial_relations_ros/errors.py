@@ -1,5 +1,7 @@
 """Errors whose text is meant for the user: one line, with the cause and, where there is one, the remedy."""
 
+import os
+
 
 class SpatialRelationsError(Exception):
     """Base of every error that this package raises on purpose."""
@@ -15,6 +17,14 @@ class ModelError(SpatialRelationsError):
 
 class FactError(SpatialRelationsError):
     """A query, edit or goal does not fit the known facts."""
+
+
+class UnknownObjectError(FactError):
+    """No object has this name or label, though one may yet be seen."""
+
+    def __init__(self, name: str, known: list[str]):
+        super().__init__(f"there is no object {name!r}; known: {', '.join(known) or 'none yet'}")
+        self.name = name
 
 
 class BagError(SpatialRelationsError):
@@ -36,10 +46,15 @@ _EXTRAS = {
 }
 
 
+_PACKAGES = {"sklearn": "scikit-learn"}
+
+
 def explain(error: BaseException) -> str:
     """One line, with the remedy for a missing dependency."""
     if isinstance(error, ModuleNotFoundError) and error.name:
         module = error.name.partition(".")[0]
+        if module in _EXTRAS and os.environ.get("ROS_DISTRO"):  # an extra would bring a NumPy that breaks cv_bridge
+            return f"this needs {module}; run: tools/install-python-deps {_PACKAGES.get(module, module)}"
         if module in _EXTRAS:
             return f"this needs {module}; in the package's folder, run: pip install '.[{_EXTRAS[module]}]'"
         if module.endswith("_msgs"):

@@ -12,6 +12,7 @@ import yaml
 from .errors import InputError, one_line
 
 PACKAGE = Path(__file__).resolve().parent
+_MAX_YAML_DEPTH, _MAX_YAML_VALUES = 32, 20_000
 
 
 def read_text(path: Path) -> str:
@@ -28,6 +29,8 @@ def read_json(path: Path) -> Any:
         return json.loads(read_text(path))
     except json.JSONDecodeError as error:
         raise InputError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from error
+    except RecursionError as error:
+        raise InputError(f"{path} is nested too deeply") from error
 
 
 class _UniqueKeyLoader(yaml.SafeLoader):
@@ -49,18 +52,45 @@ _UniqueKeyLoader.yaml_implicit_resolvers = {
 
 
 def parse_yaml(text: str) -> Any:
-    return yaml.load(text, _UniqueKeyLoader)
-
-
-def read_yaml(path: Path) -> dict[Any, Any]:
+    """Raises YAMLError for whatever is wrong with it."""
     try:
-        content = parse_yaml(read_text(path))
+        content = yaml.load(text, _UniqueKeyLoader)
+    except (
+        ValueError,
+        KeyError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+    ) as error:  # PyYAML's constructors raise these
+        raise yaml.YAMLError(f"a value cannot be read ({one_line(error)[:80]})") from error
+    # An alias may refer to itself, or multiply a few bytes into gigabytes.
+    level, values = [content], 0
+    for _ in range(_MAX_YAML_DEPTH):
+        nested = [
+            item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list | tuple)
+        ]
+        values += sum(map(len, nested))
+        if values > _MAX_YAML_VALUES + len(text):
+            break
+        if not (level := [inner for item in nested for inner in item]):
+            return content
+    raise yaml.YAMLError(
+        f"it is nested deeper than {_MAX_YAML_DEPTH}, or its aliases expand to over {_MAX_YAML_VALUES} values"
+    )
+
+
+def read_yaml_value(path: Path) -> object:
+    try:
+        return parse_yaml(read_text(path))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not valid YAML: {one_line(error)}") from error
-    if not isinstance(content, dict):
+
+
+def read_yaml(path: Path) -> dict[Any, Any]:
+    if not isinstance(content := read_yaml_value(path), dict):
         raise InputError(f"{path} must hold `name: value` entries")
     return content
 

@@ -10,9 +10,10 @@ from typing import Any
 
 from .errors import InputError
 from .files import read_text, replacing
-from .scene import MAX_OBJECTS, Relation, Scene, SceneObject
+from .scene import MAX_OBJECTS, Relation, Scene, SceneObject, changed
 
 VERSION = 1
+CHECKED = "checked"  # false in a record whose relations are a model's guesses, which are never taken for labels
 MAX_FILE_BYTES = 1 << 30
 STAMP_TOLERANCE_NS = 1000
 _BLANK = re.compile(r"\s*")
@@ -83,17 +84,6 @@ def read_records(path: Path) -> Iterator[Record]:
         position = _skip_blank(text, position)
 
 
-def record_for_image(path: Path, image: Path) -> Record:
-    """The file's only record or, among several, the one that names this image."""
-    records = list(read_records(path))
-    if len(records) == 1:
-        return records[0]
-    named = [record for record in records if record.image and image_path(path, record).resolve() == image.resolve()]
-    if len(named) != 1:
-        raise InputError(f"{path} holds {len(records)} records, and {len(named)} of them name {image}; expected one")
-    return named[0]
-
-
 def find_object(record: Record, name: str) -> int:
     """By id, or by a label that only one object has."""
     for keys in ([item.id for item in record.objects], [item.label for item in record.objects]):
@@ -105,6 +95,16 @@ def find_object(record: Record, name: str) -> int:
 def check_image_size(record: Record, image: Path, width: int, height: int) -> None:
     if (record.width or width, record.height or height) != (width, height):
         raise InputError(f"{image} is {width}x{height}, and its boxes are for {record.width}x{record.height}")
+
+
+def objects_at_size(record: Record, width: int, height: int) -> tuple[SceneObject, ...]:
+    """Its objects in the pixels of the same picture at another resolution."""
+    across, down = width / (record.width or width), height / (record.height or height)
+    if abs(across - down) > 0.02 * down:
+        raise InputError(f"a record is for {record.width}x{record.height}, and its image is {width}x{height}")
+    return tuple(
+        changed(item, box=tuple(v * (across, down)[n % 2] for n, v in enumerate(item.box))) for item in record.objects
+    )
 
 
 def image_path(record_file: Path, record: Record) -> Path:

@@ -17,6 +17,24 @@ Triple = tuple[str, str, str]
 
 
 @dataclass(frozen=True)
+class Place:
+    """An upright box in the fixed frame, in metres."""
+
+    position: tuple[float, ...]
+    size: tuple[float, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Viewpoint:
+    """Where a camera stood, and how far it saw."""
+
+    fixed_frame: str
+    pose: np.ndarray  # 4x4, from the optical frame to the fixed one
+    intrinsics: tuple[float, ...]  # fx, fy, cx, cy
+    depth: np.ndarray | None = None  # metres, at a low resolution; 0 where there is no reading
+
+
+@dataclass(frozen=True)
 class SceneObject:
     id: str
     label: str
@@ -27,6 +45,7 @@ class SceneObject:
     pose_frame_id: str = ""
     appearance: tuple[float, ...] = ()
     extra: dict[str, Any] = field(default_factory=dict)  # a record's keys that we do not know
+    place: Place | None = None
 
 
 @dataclass(frozen=True)
@@ -76,6 +95,10 @@ class Scene:
     frame_id: str = ""
     epoch: int = 0
     rotation: int = 0  # degrees clockwise that make the image upright
+    viewpoint: Viewpoint | None = None
+    # How the camera's motion moved the picture since the frame before, as a 3x3 matrix.
+    motion: np.ndarray | None = field(default=None, compare=False)
+    fresh: bool = True  # False if nothing changed, and the prediction is an earlier frame's
 
     def relations(self, everything: bool = False) -> list[Relation]:
         return self.prediction.relations([item.id for item in self.objects], everything)

@@ -19,9 +19,10 @@ def setting(
     bounds: tuple[float, float] | None = None,
     choices: Iterable[Any] = (),
     live: bool = False,
+    text: bool = False,
 ) -> Any:
-    """`live` settings may change while a node runs."""
-    metadata = {"description": description, "bounds": bounds, "choices": tuple(choices), "live": live}
+    """`live` settings may change while a node runs. A list with `text` may also be given as one text."""
+    metadata = {"description": description, "bounds": bounds, "choices": tuple(choices), "live": live, "text": text}
     if isinstance(default, dict):
         return field(default_factory=default.copy, metadata=metadata)
     return field(default=default, metadata=metadata)
@@ -30,7 +31,7 @@ def setting(
 def from_mapping(kind: type[T], values: Any, prefix: str = "") -> T:
     """Build a dataclass from parsed YAML or JSON, naming the entry that is wrong."""
     if not isinstance(values, Mapping):
-        raise InputError(f"{prefix.rstrip('.') or 'the file'} must hold `name: value` entries, not {values!r}")
+        raise InputError(f"{prefix.rstrip('.') or 'the file'} must hold `name: value` entries, not {values!r:.80}")
     known = {item.name: item for item in fields(kind)}  # type: ignore[arg-type]
     hints = get_type_hints(kind)
     for name in values:
@@ -39,7 +40,12 @@ def from_mapping(kind: type[T], values: Any, prefix: str = "") -> T:
     for name, item in known.items():
         if name not in values and item.default is MISSING and item.default_factory is MISSING:
             raise InputError(f"{prefix}{name} is missing")
-    converted = {name: _convert(hints[name], value, prefix + name) for name, value in values.items()}
+    listed = {
+        name: [value] if value else []
+        for name, value in values.items()
+        if known[name].metadata.get("text") and isinstance(value, str)
+    }
+    converted = {name: _convert(hints[name], value, prefix + name) for name, value in {**values, **listed}.items()}
     for name, value in converted.items():
         _check(known[name], value, prefix + name)
     return kind(**converted)
@@ -50,6 +56,8 @@ def nested(flat: Mapping[str, Any]) -> dict[str, Any]:
     result: dict[str, Any] = {}
     for name, value in flat.items():
         outer, _, inner = name.partition(".")
+        if outer in result and not (inner and isinstance(result[outer], dict)):
+            raise InputError(f"{outer} is given both as one value and as entries, such as {outer}.on")
         result[outer] = {**result.get(outer, {}), inner: value} if inner else value
     return result
 
@@ -69,12 +77,12 @@ def _convert(hint: Any, value: Any, where: str) -> Any:
         return from_mapping(hint, value, where + ".")  # type: ignore[arg-type]
     if origin is dict:
         if not isinstance(value, Mapping):
-            raise InputError(f"{where} must hold `name: value` entries, not {value!r}")
+            raise InputError(f"{where} must hold `name: value` entries, not {value!r:.80}")
         return {str(key): _convert(arguments[1], item, f"{where}.{key}") for key, item in value.items()}
     if origin is tuple:
         if not isinstance(value, list | tuple) or (arguments[-1] is not ... and len(value) != len(arguments)):
             count = "" if arguments[-1] is ... else f" of {len(arguments)}"
-            raise InputError(f"{where} must be a list{count} in [ ], not {value!r}")
+            raise InputError(f"{where} must be a list{count} in [ ], not {value!r:.80}")
         return tuple(_convert(arguments[0], item, f"{where}[{index}]") for index, item in enumerate(value))
     try:
         if isinstance(value, str | int | float) and isinstance(value, bool) == (hint is bool):
@@ -84,7 +92,7 @@ def _convert(hint: Any, value: Any, where: str) -> Any:
             return hint(value if hint is str else float(value))
     except ValueError:
         pass
-    raise InputError(f"{where} must be {_KINDS[hint]}, not {value!r}")
+    raise InputError(f"{where} must be {_KINDS[hint]}, not {value!r:.80}")
 
 
 def _check(item: Field[Any], value: Any, where: str) -> None:
@@ -95,4 +103,4 @@ def _check(item: Field[Any], value: Any, where: str) -> None:
     elif bounds and not bounds[0] <= value <= bounds[1]:
         raise InputError(f"{where} must be from {bounds[0]} to {bounds[1]}, not {value}")
     elif choices and value not in choices:
-        raise InputError(f"{where} must be one of {', '.join(map(str, choices))}, not {value!r}")
+        raise InputError(f"{where} must be one of {', '.join(map(str, choices))}, not {value!r:.80}")

@@ -24,22 +24,36 @@ def executable(name: str) -> str:
     return str(install_prefix() / "lib" / PACKAGE / name)
 
 
-def expand(file: Path, arguments: dict[str, str], scratch: Path) -> Iterator[tuple[str, list[str]]]:
-    """The name and command of each process."""
+def expand(
+    file: Path, arguments: dict[str, str], scratch: Path, environment: dict[str, str]
+) -> Iterator[tuple[str, list[str]]]:
+    """The name and command of each process. As in `ros2 launch`, only a group has arguments of its own."""
+    return _expand(ElementTree.parse(file).getroot(), arguments, scratch, environment)
 
+
+def _expand(
+    parent: ElementTree.Element, arguments: dict[str, str], scratch: Path, environment: dict[str, str]
+) -> Iterator[tuple[str, list[str]]]:
     def text(value: str) -> str:
         value = value.replace(f"$(find-pkg-share {PACKAGE})", str(install_prefix() / "share" / PACKAGE))
-        return re.sub(r"\$\(var (\w+)\)", lambda found: arguments[found[1]], value)
+        return re.sub(
+            r"\$\(var (\w+)(?: (\w+))?\)", lambda v: arguments.get(v[1], v[2]) if v[2] else arguments[v[1]], value
+        )
 
-    for tag in ElementTree.parse(file).getroot():
-        if text(tag.get("if", "true")).lower() != "true":
+    for tag in parent:
+        if text(tag.get("if", "true")).lower() != "true" or text(tag.get("unless", "false")).lower() == "true":
             continue
         if tag.tag == "arg":
             if tag.attrib["name"] not in arguments:
                 arguments[tag.attrib["name"]] = text(tag.attrib["default"])
+        elif tag.tag in ("let", "set_env"):
+            (arguments if tag.tag == "let" else environment)[text(tag.attrib["name"])] = text(tag.attrib["value"])
+        elif tag.tag == "group":
+            yield from _expand(tag, dict(arguments), scratch, environment)
         elif tag.tag == "include":
-            passed = {child.attrib["name"]: text(child.attrib["value"]) for child in tag}
-            yield from expand(Path(text(tag.attrib["file"])), arguments | passed, scratch)
+            for child in tag:
+                arguments[child.attrib["name"]] = text(child.attrib["value"])
+            yield from expand(Path(text(tag.attrib["file"])), arguments, scratch, environment)
         elif tag.tag == "executable":
             yield "executable", text(tag.attrib["cmd"]).split()
         elif tag.tag == "node":
@@ -59,13 +73,14 @@ def expand(file: Path, arguments: dict[str, str], scratch: Path) -> Iterator[tup
                     continue
                 if "from" not in values:
                     value = values["value"] if values.get("type") == "str" else yaml.safe_load(values["value"])
-                    values["from"] = str(scratch / f"{name}-{number}.yaml")
+                    values["from"] = str(scratch / f"{namespace.replace('/', '-')}-{name}-{number}.yaml")
                     section = {f"{namespace.rstrip('/')}/{name}": {"ros__parameters": {values["name"]: value}}}
                     Path(values["from"]).write_text(yaml.safe_dump(section))
-                command += ["--params-file", values["from"]]
+                if Path(values["from"]).is_file():  # launch_ros only warns of a missing one
+                    command += ["--params-file", values["from"]]
             yield name, command
         else:
-            raise ValueError(f"{file}: <{tag.tag}> is not supported")
+            raise ValueError(f"<{tag.tag}> is not supported")
 
 
 class Launch:
@@ -88,7 +103,10 @@ class Launch:
                 )
             )
         path = install_prefix() / "share" / PACKAGE / "launch" / file
-        self.commands = dict(expand(path, {name: str(value) for name, value in arguments.items()}, self._scratch))
+        self.commands, self._environment = dict[str, list[str]](), dict[str, str]()
+        given = {name: str(value) for name, value in arguments.items()}
+        for name, command in expand(path, given, self._scratch, self._environment):
+            self.commands[f"second_{name}" if name in self.commands else name] = command
         self._started = [name for name in self.commands if name in only or (not only and name != "executable")]
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
 
@@ -104,7 +122,9 @@ class Launch:
 
     def start(self, name: str) -> None:
         with (self._scratch / f"{name}.log").open("a") as log:
-            self.processes[name] = subprocess.Popen(self.commands[name], stdout=log, stderr=log)
+            self.processes[name] = subprocess.Popen(
+                self.commands[name], stdout=log, stderr=log, env=os.environ | self._environment
+            )
 
     def stop(self, name: str, how: int = signal.SIGINT) -> int:
         process = self.processes[name]

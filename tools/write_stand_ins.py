@@ -40,7 +40,7 @@ def write_package(folder: Path, types: dict[str, list[str]]) -> None:
 
 
 if __name__ == "__main__":
-    for listing in ("resource/foreign_messages.yaml", "test/plansys2_interfaces.yaml"):
+    for listing in ("resource/foreign_messages.yaml", "test/plansys2_interfaces.yaml", "test/tf2_interfaces.yaml"):
         for package, fields_by_type in yaml.safe_load((ROOT / listing).read_text()).items():
             if package in sys.argv[2:] and importlib.util.find_spec(package) is None:
                 write_package(Path(sys.argv[1]) / package, fields_by_type)

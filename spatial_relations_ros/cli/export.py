@@ -3,13 +3,18 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..errors import InputError, ModelError
-from ..files import refuse_to_overwrite
+from ..files import read_json, refuse_to_overwrite
 from ..models.locate import locate_model
 from ..models.paper.published import load_published
 from ..models.runtimes.choice import WHOLE_SCENE
 from ..models.runtimes.half_range import HALF_MAX, largest_value
 from ..models.runtimes.onnx_export import export_model, sample_input
 from ..models.weights import load_model, save_model
+from ..objects.hub import model_folder
+from ..objects.owl.checkpoint import CONFIG
+from ..objects.owl.export import export_owl
+from ..objects.owl.finder import FILES
+from ..objects.settings import OPEN_VOCABULARY_MODEL
 from ..scene import MAX_OBJECTS
 from .options import add_overwrite, add_published, positive, published_from
 
@@ -17,14 +22,16 @@ _HEADROOM = 4  # real images may give larger values than the sample does
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("output", type=Path, help="ends with .safetensors or .onnx")
+    parser.add_argument("output", type=Path, help="ends with .safetensors or .onnx; with --detector, a folder")
+    parser.add_argument(
+        "--detector", nargs="?", const=OPEN_VOCABULARY_MODEL, help="export OWL-ViT, or this one of its kind"
+    )
     parser.add_argument("--model", help="a name or a path; default: the shipped model")
     parser.add_argument("--backbone", help="folder of the backbone, in place of the hub")
     parser.add_argument(
         "--precision",
         choices=("float32", "float16", "int8"),
-        default="float32",
-        help="float16 is for safetensors; int8, the fastest on a CPU, for ONNX",
+        help="float16 is for safetensors; int8, the fastest on a CPU, for ONNX. Default: float32, and int8 for the detector",
     )
     parser.add_argument(
         "--objects", type=positive, default=0, help="pad ONNX inputs to this many objects, for TensorRT"
@@ -34,6 +41,27 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
+    if options.detector:
+        _export_detector(options)
+    else:
+        _export_model(options)
+    print(options.output)
+
+
+def _export_detector(options: Namespace) -> None:
+    if options.precision == "float16":
+        raise InputError("the detector exports as int8, for a CPU, or as float32")
+    if not options.overwrite:
+        refuse_to_overwrite(options.output)
+    source = model_folder(options.detector, FILES)
+    if read_json(source / CONFIG).get("model_type") != "owlvit" or source.resolve() == options.output.resolve():
+        raise ModelError(
+            f"only OWL-ViT can be exported, into a new folder; for {options.detector}, copy its own folder"
+        )
+    export_owl(source, options.output, options.precision != "float32")
+
+
+def _export_model(options: Namespace) -> None:
     as_onnx = options.output.suffix == ".onnx"
     if not as_onnx and options.output.suffix != ".safetensors":
         raise InputError(f"cannot write {options.output}: end the name with .safetensors or .onnx")
@@ -63,4 +91,3 @@ def run(options: Namespace) -> None:
         export_model(model, options.output, options.precision == "int8", options.objects)
     else:
         save_model(model, options.output, self_contained=True, half=options.precision == "float16")
-    print(options.output)

@@ -3,6 +3,7 @@
 import argparse
 import io
 import logging
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -13,14 +14,15 @@ from ..errors import SpatialRelationsError, explain
 
 COMMANDS = {
     "predict": "relations in one image",
-    "replay": "what the nodes would have published for a bag, and how good it is",
+    "replay": "the facts in a video or a bag, as the nodes would have published them",
     "verify": "a vision-language model's opinion on one relation",
+    "review": "check and correct labels in a browser",
     "simulate": "labelled scenes or a labelled bag, from MuJoCo",
     "train": "train a model, or adapt one to your robot",
     "evaluate": "score models or saved predictions on labelled data",
     "compare": "train and score several designs over seeds",
     "evaluate-vlm": "score prompting methods on questions with known answers",
-    "export": "one self-contained safetensors or ONNX file",
+    "export": "a model or the detector, for a robot with no network",
     "benchmark": "speed and memory on this computer",
 }
 
@@ -34,6 +36,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # records are UTF-8, whatever the locale
+    # FFmpeg's and OpenCV's own complaints about a bad video would bury our one line.
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     logging.basicConfig(format="%(message)s")
     # The hub's client logs every retry, which would bury our one line.
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import yaml
 
+from ..errors import InputError
 from ..files import parse_yaml, replacing
 from ..settings import from_mapping
 
@@ -24,6 +25,7 @@ def add_settings(
             default = f" Default: {item.default}." if item.default not in ("", ()) else ""
             parser.add_argument(
                 f"--{item.name.replace('_', '-')}",
+                action="extend" if isinstance(item.default, tuple) else "store",
                 nargs="+" if isinstance(item.default, tuple) else None,
                 choices=item.metadata["choices"] or None,
                 required=item.name in required,
@@ -48,6 +50,19 @@ def add_overrides(parser: ArgumentParser, example: str) -> None:
         metavar="NAME=VALUE",
         help=f"override a setting, as in {example}",
     )
+
+
+def add_classes(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--classes", nargs="+", metavar="NAME", help="find these things, as in: cup saucer 'milk carton'"
+    )
+    parser.add_argument("--detector", help="another detector on the hub, or the folder of one")
+
+
+def given_classes(options: Namespace) -> dict[str, object]:
+    if options.classes is not None and not any(name.strip() for name in options.classes):
+        raise InputError("--classes holds no name; give some, as in: --classes cup saucer table")
+    return {name: value for name in ("classes", "detector") if (value := getattr(options, name))}
 
 
 def add_data(parser: ArgumentParser) -> None:

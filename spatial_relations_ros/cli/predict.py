@@ -5,36 +5,42 @@ from pathlib import Path
 
 import numpy as np
 
+from ..config import config_from
 from ..drawing.attention import draw_attention
-from ..drawing.overlay import draw_scene
+from ..drawing.overlay import draw_scene, undrawable
 from ..errors import InputError, ModelError
+from ..inputs.box_files import boxes_for_image
 from ..inputs.photos import read_photo, write_photo
 from ..inputs.selection import SelectionSettings, select_objects
 from ..models.predictor import Predictor
 from ..models.views import all_pairs
-from ..objects.detector import Detector, DetectorSettings
+from ..objects.detector import Detector
+from ..objects.settings import DetectorSettings
 from ..pipeline import ModelSettings
 from ..planning.mapping import read_mapping
 from ..planning.pddl import snapshot_of, write_problem
-from ..records import Record, check_image_size, find_object, parse_record, record_for_image, record_of
+from ..records import Record, check_image_size, find_object, parse_record, record_of
 from ..scene import Scene, boxes_of
-from .options import add_published, add_settings, published_from, settings_from
+from .options import add_classes, add_published, add_settings, given_classes, published_from, settings_from
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("image", type=Path)
     parser.add_argument(
-        "--boxes", type=Path, metavar="RECORD", help="a scene record; without it, the detector finds the objects"
+        "--boxes",
+        type=Path,
+        metavar="RECORD",
+        help="a scene record, or COCO, YOLO or labelme boxes; without it, the detector finds the objects",
     )
     parser.add_argument("--format", choices=("text", "json", "pddl"), default="text")
     parser.add_argument("--overlay", type=Path, metavar="OUT", help="draw the result into this picture")
     parser.add_argument("--all", action="store_true", help="also list the relations that do not hold")
     parser.add_argument("--goal", default="", help="for pddl, as in '(on cup_1 book_1)'")
     parser.add_argument("--mapping", default="", help="for pddl: a mapping onto your own domain")
+    add_classes(parser)
     parser.add_argument(
-        "--detector", default=DetectorSettings.model, help="a detection model on the hub, or its folder"
+        "--min-score", type=float, default=DetectorSettings.min_score, help="for a detector with fixed classes"
     )
-    parser.add_argument("--min-score", type=float, default=DetectorSettings.min_score, help="for the detector")
     parser.add_argument(
         "--attention", nargs=3, metavar=("SUBJECT", "OBJECT", "OUT"), help="draw where RelatiViT or CrossAttnViT looks"
     )
@@ -47,14 +53,18 @@ def run(options: Namespace) -> None:
     height, width = rgb.shape[:2]
     if options.overlay and options.overlay.resolve() == options.image.resolve():
         raise InputError("--overlay would replace the image itself; choose another name")
+    if options.boxes and options.classes:
+        raise InputError("give --boxes or --classes, not both")
     mapping = read_mapping(options.mapping) if options.format == "pddl" else None
-    given = record_for_image(options.boxes, options.image) if options.boxes else _detected(rgb, options)
+    given = boxes_for_image(options.boxes, options.image) if options.boxes else _detected(rgb, options)
     check_image_size(given, options.image, width, height)
     predictor = settings_from(options, ModelSettings).load(**published_from(options))
     prediction = predictor.predict(rgb, boxes_of(given.objects), labels=[item.label for item in given.objects])
     scene = Scene(given.objects, prediction, width, height)
     if options.overlay:
         write_photo(options.overlay, draw_scene(rgb, scene))
+        if lost := undrawable([item.label for item in scene.objects]):
+            print(f"The overlay's font has only Latin letters, and cannot draw: {', '.join(lost)}", file=sys.stderr)
     if options.attention:
         _draw_attention(predictor, rgb, given, *options.attention)
     if mapping:
@@ -79,9 +89,11 @@ def run(options: Namespace) -> None:
 
 
 def _detected(rgb: np.ndarray, options: Namespace) -> Record:
-    found = Detector(DetectorSettings(options.detector, options.device or "auto", min_score=options.min_score)).detect(
-        rgb
-    )
+    given = given_classes(options) | {"detector_node.min_score": options.min_score, "device": options.device or "auto"}
+    detector = Detector(config_from([], given).detector)
+    found = detector.detect_once(rgb)
+    if missing := detector.never_found():
+        print(missing, file=sys.stderr)
     objects, _ = select_objects(found, SelectionSettings(), {}, rgb.shape[1], rgb.shape[0])
     return parse_record(
         {"objects": [{"label": item.label, "box": list(item.box), "score": item.score} for item in objects]}

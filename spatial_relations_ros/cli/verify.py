@@ -2,9 +2,10 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ..inputs.box_files import boxes_for_image
 from ..inputs.photos import read_photo
 from ..models.predictor import checked_boxes
-from ..records import check_image_size, find_object, record_for_image
+from ..records import check_image_size, find_object
 from ..scene import boxes_of
 from ..verify.methods import METHODS, parse_method
 from ..verify.questions import marked_question
@@ -25,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     rgb, record, method = (
         read_photo(options.image),
-        record_for_image(options.boxes, options.image),
+        boxes_for_image(options.boxes, options.image),
         parse_method(options.method),
     )
     check_image_size(record, options.image, *rgb.shape[1::-1])

@@ -25,7 +25,7 @@ def read_dataset(path: Path, images: Path | None = None, complete: Sequence[str]
     if path.suffix == ".json":
         content = read_json(path)
         first = content[0] if isinstance(content, list) and content else content
-        if isinstance(first, dict) and ("sample_annots" in first or "annotations" in first):
+        if isinstance(first, dict) and ("sample_annots" in first or "annotations" in first) and "images" not in first:
             return read_spatialsense(path, content, images)
         if isinstance(first, dict) and "predicates" in first and first.keys() & {"train", "test"}:
             return read_rel3d(path, content, images)

@@ -1,20 +1,25 @@
 """Scene records as a data set."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
+from ..inputs.box_files import read_boxes
 from ..inputs.photos import photo_size
 from ..predicates import PREDICATES
-from ..records import check_image_size, image_path, read_records
+from ..records import CHECKED, check_image_size, image_path
 from .examples import Dataset, example_of, labels_of, naming_entry
 
 
 def read_scene_records(files: Sequence[Path], images: Path | None = None, complete: Sequence[str] = ()) -> Dataset:
-    examples = []
+    examples, unchecked = [], 0
     for file in files:
-        for number, record in enumerate(read_records(file), 1):
+        for number, record in enumerate(read_boxes(file), 1):
+            if record.extra.get(CHECKED) is False:
+                unchecked += 1
+                continue
             with naming_entry(f"{file}, record {number}"):
                 image = image_path(images / file.name if images else file, record) if record.image else None
                 if image:
@@ -26,4 +31,9 @@ def read_scene_records(files: Sequence[Path], images: Path | None = None, comple
                     raise InputError('it needs an "image", or else a "width" and a "height"')
                 labels = labels_of(replace(record, complete=(*record.complete, *complete)), PREDICATES, PREDICATES)
                 examples.append(example_of(record, image, size, labels, record.sequence or f"{file.name}#{number}"))
+    advice = 'check them with `spatial-relations review`, or correct them and set "checked": true'
+    if unchecked and not examples:
+        raise InputError(f"all {unchecked} records are unchecked, so they hold no labels for relations; {advice}")
+    if unchecked:
+        logging.getLogger(__name__).warning("%d unchecked records are left out; %s.", unchecked, advice)
     return Dataset(PREDICATES, PREDICATES, examples)

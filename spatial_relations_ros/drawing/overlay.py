@@ -7,7 +7,7 @@ relations of ten objects are left to the topic: they are plain to see in the pic
 import unicodedata
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
@@ -17,11 +17,11 @@ from ..predicates import EXCLUSIVE, PREDICATES
 from ..scene import Relation, Scene, SceneObject, boxes_of, overlaps
 
 Colour = tuple[int, int, int]
-_PALETTE: tuple[Colour, ...] = (
+PALETTE: tuple[Colour, ...] = (
     (255, 196, 0), (86, 190, 255), (0, 220, 150), (255, 130, 190), (255, 130, 60), (190, 160, 255),
     (200, 240, 90), (90, 235, 235), (255, 235, 170), (255, 120, 120), (170, 200, 220), (235, 235, 235),
 )  # fmt: skip
-_FONT = cv2.FONT_HERSHEY_SIMPLEX
+FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
 def draw_scene(rgb: np.ndarray, scene: Scene) -> np.ndarray:
@@ -29,9 +29,13 @@ def draw_scene(rgb: np.ndarray, scene: Scene) -> np.ndarray:
 
 
 def draw_relations(
-    rgb: np.ndarray, objects: Sequence[SceneObject], relations: Sequence[Relation], everything: bool = False
+    rgb: np.ndarray,
+    objects: Sequence[SceneObject],
+    relations: Sequence[Relation],
+    everything: bool = False,
+    notes: Mapping[str, str] | None = None,
 ) -> np.ndarray:
-    """With `everything`, each given relation is drawn, whatever its predicate."""
+    """With `everything`, each given relation is drawn, whatever its predicate. `notes` go on the tags, by id."""
     canvas, scale = rgb.copy(), max(0.6, max(rgb.shape[:2]) / 640)
     line = max(1, round(1.6 * scale))
     names, colours = _names(objects), _colours(objects)
@@ -49,7 +53,8 @@ def draw_relations(
                 cv2.arrowedLine(canvas, start, end, colour, width, cv2.LINE_AA, tipLength=tip)
     taken: list[np.ndarray] = []
     for name in sorted(boxes, key=lambda name: (boxes[name][2:] - boxes[name][:2]).prod()):
-        text = f"{names[name]} " + ", ".join(f"{r.predicate} {names[r.object]}" for r in shown[name])
+        said = [(notes or {}).get(name, ""), *(f"{r.predicate} {names[r.object]}" for r in shown[name])]
+        text = f"{names[name]} {', '.join(filter(None, said))}"
         taken.append(_tag(canvas, _ascii(text.strip()), boxes[name], colours[name], scale, taken, list(boxes.values())))
     return canvas
 
@@ -59,7 +64,7 @@ def _names(objects: Sequence[SceneObject]) -> dict[str, str]:
     names = {}
     for item in objects:
         unique = item.id if item.id.startswith(item.label) else f"{item.label} {item.id.removeprefix('track-')}"
-        names[item.id] = (item.label if item.label and counts[item.label] == 1 else unique)[:24]
+        names[item.id] = (item.label if item.label and counts[item.label] == 1 else unique)[:48]
     return names
 
 
@@ -68,9 +73,9 @@ def _colours(objects: Sequence[SceneObject]) -> dict[str, Colour]:
     chosen: dict[str, int] = {}
     for name in sorted(item.id for item in objects):
         first = zlib.crc32(name.encode(errors="replace"))
-        order = [(first + step) % len(_PALETTE) for step in range(len(_PALETTE))]
+        order = [(first + step) % len(PALETTE) for step in range(len(PALETTE))]
         chosen[name] = next((index for index in order if index not in chosen.values()), order[0])
-    return {name: _PALETTE[index] for name, index in chosen.items()}
+    return {name: PALETTE[index] for name, index in chosen.items()}
 
 
 def _most_telling(relations: list[Relation], boxes: dict[str, np.ndarray]) -> list[Relation]:
@@ -101,7 +106,7 @@ def _tag(
 ) -> np.ndarray:
     """Draw text near its box, where it covers the fewest tags and objects."""
     weight = max(1, round(0.9 * scale))
-    (width, height), descent = cv2.getTextSize(text, _FONT, 0.42 * scale, weight)
+    (width, height), descent = cv2.getTextSize(text, FONT, 0.42 * scale, weight)
     size = np.array([width + 6, height + descent + 3])
     home = np.array([box[0], box[1] - size[1]])
     xs = (box[0], box[2] - size[0], box[0] - size[0] - 6, box[2] + 6)
@@ -121,9 +126,13 @@ def _tag(
     cv2.line(canvas, _point(np.clip(anchor, place[:2], place[2:])), _point(anchor), colour, weight, cv2.LINE_AA)
     cv2.rectangle(canvas, _point(place[:2]), _point(place[2:]), colour, -1)
     cv2.putText(
-        canvas, text, _point(place[:2] + np.array([3, height + 2])), _FONT, 0.42 * scale, (0, 0, 0), weight, cv2.LINE_AA
+        canvas, text, _point(place[:2] + np.array([3, height + 2])), FONT, 0.42 * scale, (0, 0, 0), weight, cv2.LINE_AA
     )
     return place
+
+
+def undrawable(labels: Sequence[str]) -> list[str]:
+    return [label for label in dict.fromkeys(labels) if _ascii(label).count("?") > label.count("?")]
 
 
 def _ascii(text: str) -> str:

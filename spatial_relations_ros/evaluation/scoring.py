@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..inputs.photos import read_photo
 from ..models.predictor import Predictor
 from ..predicates import UNKNOWN
-from ..records import Record, image_path, read_records
+from ..records import Record, image_path, objects_at_size, read_records
 from ..scene import boxes_of, overlaps
 from .metrics import Judged
 
@@ -96,7 +96,8 @@ def score_records(path: Path, dataset: Dataset) -> Scored:
         records = [r for r in records if example.image.as_posix().endswith((r.image or "").lstrip("./"))] or records
         probabilities, said = np.zeros(example.labels.shape, np.float32), np.zeros(example.labels.shape, bool)
         for record in records:
-            ours = {record.objects[b].id: a for a, b in match_boxes(example.boxes, boxes_of(record.objects)).items()}
+            boxes = boxes_of(objects_at_size(record, example.width, example.height))
+            ours = {record.objects[b].id: a for a, b in match_boxes(example.boxes, boxes).items()}
             for r in record.relations:
                 if r.subject in ours and r.object in ours and r.predicate in column:
                     cell = ours[r.subject], ours[r.object], column[r.predicate]

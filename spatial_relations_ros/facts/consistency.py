@@ -34,18 +34,12 @@ def impossible(beliefs: np.ndarray, priority: np.ndarray) -> np.ndarray:
 
 
 def expanded(beliefs: np.ndarray) -> np.ndarray:
-    """Consistent (N, N, BASE) beliefs as the truth of every fact predicate."""
+    """Consistent (N, N, BASE) beliefs as the truth of the nine relations."""
     count = len(beliefs)
     truths = np.full((count, count, len(PREDICATES)), UNKNOWN, np.int8)
     truths[..., BASE_COLUMNS] = beliefs
     truths[np.diag_indices(count)] = FALSE
-    return with_clear(with_implied(truths, PREDICATES))
-
-
-def with_clear(truths: np.ndarray) -> np.ndarray:
-    on = truths[..., PREDICATES.index("on")]
-    clear = np.where((on == TRUE).any(0), FALSE, np.where((on == UNKNOWN).any(0), UNKNOWN, TRUE))
-    return np.concatenate([truths, np.diag(clear)[..., None]], -1).astype(np.int8)
+    return with_implied(truths, PREDICATES)
 
 
 def base_cell(s: int, o: int, predicate: str) -> tuple[int, int, int]:

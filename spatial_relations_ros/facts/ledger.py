@@ -4,17 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..errors import FactError
+from ..errors import FactError, UnknownObjectError
 from ..predicates import UNKNOWN
 from ..scene import Triple
 from .grid import NEVER, Cell, regrid
-from .model import CLEAR, FACT_PREDICATES, FALSE, TRUE
+from .model import CLEAR, FALSE, HAND_EMPTY, HELD, LOOSE, TRUE
+from .vocabulary import Predicate
 
 WILDCARDS = ("", "*", "?")
+_NEVER_NOTABLE = 2
 _BLANKS = {
     "believed": (UNKNOWN, "i1"),
     "truth": (UNKNOWN, "i1"),
-    "was_true": (False, "?"),
+    "notable": (False, "?"),
     "revisions": (0, "u4"),
     "since_ns": (0, "i8"),
     "seen_ns": (NEVER, "i8"),
@@ -23,29 +25,48 @@ _BLANKS = {
 
 
 class Ledger:
+    """The arrays have a row and a column for each name, and a last one for the facts without objects."""
+
     believed: np.ndarray  # the truth by the evidence alone, without overrulings
     truth: np.ndarray
-    was_true: np.ndarray
+    notable: np.ndarray  # worth listing and announcing: a new object brings hundreds of facts that never hold
     revisions: np.ndarray
     since_ns: np.ndarray
     seen_ns: np.ndarray
     agreed_ns: np.ndarray  # when an image last showed the present truth
 
-    def __init__(self) -> None:
+    def __init__(self, predicates: Sequence[Predicate]):
+        self.predicates, self.revision = tuple(predicates), 0
         self.names: list[str] = []
-        self.revision = 0
-        for name, (_, kind) in _BLANKS.items():
-            setattr(self, name, np.zeros((0, 0, len(FACT_PREDICATES)), kind))
+        self._planes = {predicate.key: plane for plane, predicate in enumerate(predicates)}
+        self._kinds = np.array([predicate.name for predicate in predicates])
+        self._arities = np.array([predicate.arity for predicate in predicates])
+        self._notable_truths = np.array([{HAND_EMPTY: FALSE, LOOSE: _NEVER_NOTABLE}.get(k, TRUE) for k in self._kinds])
+        for name, (blank, kind) in _BLANKS.items():
+            setattr(self, name, np.full((1, 1, len(predicates)), blank, kind))
+        self.resize([], [])
 
     def resize(self, kept: Sequence[int], added: Sequence[str]) -> None:
-        self.names = [*(self.names[index] for index in kept), *added]
         for name, (blank, _) in _BLANKS.items():
-            setattr(self, name, regrid(getattr(self, name), kept, len(added), blank))
+            old = getattr(self, name)
+            setattr(self, name, regrid(old, kept, len(added) + 1, blank))
+            getattr(self, name)[-1, -1] = old[-1, -1]
+        self.names = [*(self.names[index] for index in kept), *added]
+        self.slots = {name: slot for slot, name in enumerate(self.names)}
+        arities = np.full((len(self.names) + 1,) * 2, -1)
+        arities[:-1, :-1], arities[-1, -1] = 2 - np.eye(len(self.names)), 0
+        self._meaningful = arities[..., None] == self._arities
+        self.notable |= self._meaningful & (
+            (self._kinds == CLEAR) | ((self._arities == 0) & (self._kinds != HAND_EMPTY))
+        )
 
-    def lose_all_but(self, kept: Sequence[int], now: int) -> np.ndarray:
-        """The other objects' true facts turn unknown. Returns those cells."""
-        gone = ~np.isin(np.arange(len(self.names)), kept)
-        lost = (gone[:, None] | gone)[..., None] & (self.truth == TRUE)
+    def true_of(self, slots: Sequence[int]) -> np.ndarray:
+        chosen = np.isin(np.arange(len(self.truth)), slots)
+        return (chosen[:, None] | chosen)[..., None] & (self.truth == TRUE) & self._meaningful
+
+    def lose(self, slots: Sequence[int], now: int) -> np.ndarray:
+        """These objects' true facts turn unknown. Returns the cells worth announcing."""
+        lost = self.true_of(slots) & self.notable
         self.truth[lost], self.since_ns[lost] = UNKNOWN, now
         return np.argwhere(lost)
 
@@ -55,54 +76,78 @@ class Ledger:
         self.revision += int(revised.any())
         self.believed, self.revisions[revised] = believed.copy(), self.revision
 
+    def reopen(self, triple: Triple) -> None:
+        """Whatever was asked about this fact is out of date, even if its truth stays unknown."""
+        self.revision += 1
+        self.revisions[self.cell(triple)] = self.revision
+
     def enter(self, truths: np.ndarray, now: int) -> np.ndarray:
         """Returns the cells worth announcing."""
-        changed = (truths != self.truth) & self._meaningful()
+        changed = (truths != self.truth) & self._meaningful
         self.truth, self.since_ns[changed] = truths, now
-        self.was_true |= truths == TRUE
-        # Every new object brings hundreds of facts that were never true, and nobody needs to hear of those.
-        return np.argwhere(changed & (self.was_true | (np.array(FACT_PREDICATES) == CLEAR)))
+        self.notable |= (truths == self._notable_truths) & self._meaningful
+        return np.argwhere(changed & self.notable)
 
-    def note_shown(self, slots: Sequence[int], shown: np.ndarray, now: int) -> None:
-        block = np.ix_(slots, slots)
-        self.seen_ns[block] = np.where(shown != UNKNOWN, now, self.seen_ns[block])
-        otherwise = np.where(shown != UNKNOWN, NEVER, self.agreed_ns[block])
-        self.agreed_ns[block] = np.where(shown == self.truth[block], now, otherwise)
+    def note_shown(self, shown: np.ndarray, implied: np.ndarray, now: int) -> None:
+        """`shown` are one image's own truths. `implied` adds what it bears out of things that it cannot show."""
+        self.seen_ns[shown != UNKNOWN] = now
+        judged = implied != UNKNOWN
+        self.agreed_ns[judged] = np.where(implied[judged] == self.truth[judged], now, NEVER)
 
-    def matching(self, pattern: Triple, everything: bool) -> np.ndarray:
-        subject, predicate, other = pattern
-        if not (subject in WILDCARDS or predicate in WILDCARDS or (other in WILDCARDS and predicate != CLEAR)):
-            return np.array([self.cell(pattern)])
-        wanted = self._meaningful() & (everything | (self.truth != FALSE))
-        if subject not in WILDCARDS:
-            wanted &= (np.arange(len(wanted)) == self.slot(subject))[:, None, None]
-        if other not in WILDCARDS:
-            wanted &= (np.arange(len(wanted)) == self.slot(other))[:, None] & (np.array(FACT_PREDICATES) != CLEAR)
-        if predicate not in WILDCARDS:
-            wanted &= np.arange(len(FACT_PREDICATES)) == _plane(predicate)
-        return np.argwhere(wanted)
+    def matching(
+        self, subjects: Sequence[int] | None, predicate: str, others: Sequence[int] | None, region: str = ""
+    ) -> np.ndarray:
+        """None, and a wildcard for the predicate, match anything."""
+        everyone = range(len(self.truth))
+        rows, columns = (np.array(everyone if slots is None else slots, int) for slots in (subjects, others))
+        planes = [
+            plane
+            for plane, known in enumerate(self.predicates)
+            if predicate in (*WILDCARDS, known.name)
+            and region in ("", known.region)
+            and (others is None or known.arity == 2)
+        ]
+        block = np.ix_(rows, columns, planes)
+        wanted = self._meaningful[block]
+        if predicate in WILDCARDS:  # these say little unless asked for
+            wanted &= self.notable[block] | ~np.isin(self._kinds[planes], (LOOSE, HELD, HAND_EMPTY))
+        s, o, p = np.nonzero(wanted)
+        return np.column_stack([rows[s], columns[o], np.array(planes, int)[p]])
+
+    def predicate(self, name: str) -> Predicate:
+        for known in self.predicates:
+            if known.name == name:
+                return known
+        raise FactError(f"there is no predicate {name!r}; known: {', '.join(dict.fromkeys(self._kinds.tolist()))}")
+
+    def plane(self, triple: Triple) -> int:
+        _, name, other = triple
+        if not self.predicate(name).region:
+            return self._planes[name]
+        if f"{name} {other}" not in self._planes:
+            raise FactError(
+                f"there is no region {other!r}; known: {', '.join(p.region for p in self.predicates if p.region)}"
+            )
+        return self._planes[f"{name} {other}"]
 
     def cell(self, triple: Triple) -> Cell:
-        subject, predicate, other = triple
-        plane, s = _plane(predicate), self.slot(subject)
-        if predicate == CLEAR:
-            if other not in WILDCARDS:
-                raise FactError(f"`clear` takes no object, and was given {other!r}")
+        (subject, name, other), plane = triple, self.plane(triple)
+        predicate = self.predicates[plane]
+        for unwanted in () if predicate.region else (subject, other)[predicate.arity :]:
+            if unwanted not in WILDCARDS:
+                raise FactError(f"`{name}` takes no object, and was given {unwanted!r}")
+        s = self.slot(subject) if predicate.arity else len(self.names)
+        if predicate.arity < 2:
             return s, s, plane
         if other == subject:
             raise FactError(f"{subject} cannot stand in a relation to itself")
         return s, self.slot(other), plane
 
+    def triple(self, s: int, o: int, plane: int) -> Triple:
+        predicate = self.predicates[plane]
+        return self.names[s] if predicate.arity else "", predicate.name, predicate.region if s == o else self.names[o]
+
     def slot(self, name: str) -> int:
-        if name not in self.names:
-            raise FactError(f"there is no object {name!r}; known: {', '.join(self.names) or 'none yet'}")
-        return self.names.index(name)
-
-    def _meaningful(self) -> np.ndarray:
-        return np.eye(len(self.names), dtype=bool)[..., None] == (np.array(FACT_PREDICATES) == CLEAR)
-
-
-def _plane(predicate: str) -> int:
-    if predicate not in FACT_PREDICATES:
-        raise FactError(f"there is no predicate {predicate!r}; known: {', '.join(FACT_PREDICATES)}")
-    return FACT_PREDICATES.index(predicate)
+        if name not in self.slots:
+            raise UnknownObjectError(name, self.names)
+        return self.slots[name]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 SAFE_NAME = re.compile(r"[a-z][a-z0-9_]*")
 
@@ -10,3 +11,9 @@ def safe_stem(text: str) -> str:
     letters = unicodedata.normalize("NFKD", text[:200].casefold()).encode("ascii", "ignore").decode()
     stem = "_".join(re.findall(r"[a-z0-9]+", letters))[:40].rstrip("_")
     return stem if SAFE_NAME.fullmatch(stem) else f"object_{stem}".rstrip("_")
+
+
+@lru_cache(1024)
+def plain_label(label: str) -> str:
+    """Equal for labels that differ only in case, spacing or the form of their letters, in any script."""
+    return " ".join(re.split(r"[\s_-]+", unicodedata.normalize("NFKC", label).casefold())).strip()

@@ -1,148 +1,211 @@
-"""Which named object each tracked detection is, across occlusions and picks."""
+"""Who is who: which named object each tracked detection is, across occlusions, picks and cameras."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..geometry.camera import moved
 from ..objects.appearance import unlikeness
-from ..scene import SECOND, SceneObject, areas, boxes_of, overlaps, shared_areas
+from ..scene import SECOND, Place, Scene, SceneObject
+from .frame_jumps import jump_in_view, jump_out_of_view, stands_still
+from .identity import Identity
 from .names import safe_stem
+from .places import Vacancies, match_by_place, reach
+from .recognition import SAME_LOOK, contradicts, is_covered, left_in_place, recognise
 
-_REMEMBERED = 512  # missing objects that can still regain their names
+MAX_REMEMBERED = 512
 _MAX_STEMS = 4096
-_BREAK_NS, _COVERED_BREAK_NS = SECOND // 4, 2 * SECOND
-_SAME_LOOK, _CLEARLY_BETTER, _SAME_PLACE = 0.5, 0.2, 0.4
+_UNBROKEN_NS, _LONGEST_STEP = 6 * SECOND // 10, 4.0  # a track this recent may move this far, in `reach`
+_RIVAL_PATIENCE = 4  # naming times
 
 
 @dataclass
-class Identity:
-    name: str
-    sighting: SceneObject
-    look: np.ndarray
-    last_seen_ns: int
+class Sighted:
+    """What one frame told the roster."""
+
+    named: dict[int, Identity]  # by position in the frame
+    moved: list[Identity] = field(default_factory=list)  # found again in another place
+    gone: list[Identity] = field(default_factory=list)  # their places were seen empty
+    jump: float = 0.0  # metres by which the fixed frame jumped
+
+
+@dataclass
+class _Tracks:
+    """Of one camera."""
+
+    owners: dict[str, tuple[Identity, int]] = field(default_factory=dict)  # and since when the track is theirs
+    newcomers: dict[str, tuple[int, int]] = field(default_factory=dict)  # when each was first and last seen
+    pose: np.ndarray | None = None
 
 
 class Roster:
     def __init__(self, prefix: str = ""):
         self.identities: dict[str, Identity] = {}
+        self.numbers: Counter[str] = Counter()  # the last that each stem was given
         self._prefix = f"{safe_stem(prefix)}_" if prefix else ""
-        self._numbers: Counter[str] = Counter()
-        self._by_track: dict[str, Identity] = {}
-        self._present_ns: dict[str, int] = {}
-        self._newcomers: dict[str, tuple[int, int]] = {}  # when each nameless track was first and last seen
+        self._tracks: dict[str, _Tracks] = {}
+        self._vacancies = Vacancies()
 
-    def observe(self, objects: Sequence[SceneObject], now: int, naming_time: float) -> None:
-        named = self.known(objects)
-        for position, identity in named.items():
-            self._sight(identity, objects[position], now)
-        nameless = [i for i in range(len(objects)) if i not in named]
-        previous = self._newcomers
-        self._newcomers = {track: times for track, times in previous.items() if now - times[1] <= SECOND}
+    def observe(self, scene: Scene, naming_time: float) -> Sighted:
+        tracks, objects, now = self._tracks.setdefault(scene.frame_id, _Tracks()), scene.objects, scene.stamp_ns
+        claimed = self.known(scene)
+        result = Sighted({}, jump=self._follow_jump(scene, claimed, tracks))
+        for position, identity in claimed.items():
+            if _bears_out(identity, objects[position], scene):
+                result.named[position] = identity
+                identity.sight(objects[position], scene.frame_id, now)
+        nameless = [position for position in range(len(objects)) if position not in result.named]
+        before = tracks.newcomers
+        tracks.newcomers = {track: times for track, times in before.items() if now - times[1] <= SECOND}
         for position in nameless:
-            self._newcomers[objects[position].id] = (previous.get(objects[position].id, (now,))[0], now)
-        covered = {position: _is_covered(position, objects) for position in nameless}
-        # Covered ones first: they show their neighbour's colour, and would be its rivals until their place names them.
-        for position in sorted(nameless, key=lambda position: not covered[position]):
-            item = objects[position]
-            first_seen = self._newcomers[item.id][0]
-            settled = now - first_seen >= naming_time * SECOND
-            rivals = [objects[i] for i in nameless if i != position and i not in named]
-            match = self._left_in_place(item, first_seen) if covered[position] else None
-            match = match or self._recognise(item, rivals, first_seen, settled)
-            match = match or (self._create(item, now) if settled else None)
-            if match:
-                self._by_track.pop(match.sighting.id, None)
-                self._by_track[item.id] = named[position] = match
-                self._sight(match, item, now)
-                del self._newcomers[item.id]
-        while len(self.identities) > _REMEMBERED:
-            self.forget(min(self.identities.values(), key=lambda identity: identity.last_seen_ns).name)
+            tracks.newcomers[objects[position].id] = (before.get(objects[position].id, (now,))[0], now)
+        if scene.viewpoint:
+            self._name_by_place(scene, result)
+        self._name_by_look(scene, result, naming_time)
+        for position in result.named:
+            tracks.newcomers.pop(objects[position].id, None)
+        while len(self.identities) > MAX_REMEMBERED:
+            self.forget(min(self.identities.values(), key=lambda i: (i.has_place, i.last_seen_ns)).name)
+        return result
 
-    def known(self, objects: Sequence[SceneObject]) -> dict[int, Identity]:
-        """By position in `objects`. One that is too new to trust is left out."""
-        return {i: self._by_track[item.id] for i, item in enumerate(objects) if item.id in self._by_track}
+    def known(self, scene: Scene) -> dict[int, Identity]:
+        """By position in the frame, going by the track ids alone."""
+        owners = self._tracks.get(scene.frame_id, _Tracks()).owners
+        found = {position: owners[item.id] for position, item in enumerate(scene.objects) if item.id in owners}
+        return {position: identity for position, (identity, since) in found.items() if since <= scene.stamp_ns}
 
-    def note_present(self, names: Sequence[str], now: int) -> None:
-        self._present_ns |= dict.fromkeys(names, now)
+    def name_of(self, track: str, camera: str) -> str | None:
+        owner = self._tracks.get(camera, _Tracks()).owners.get(track)
+        return owner[0].name if owner and track not in self._tracks[camera].newcomers else None
 
-    def present(self, since_ns: int, limit: int) -> list[str]:
-        """The objects that belong in the state: those most recently known to be there."""
-        recent = [name for name, at in self._present_ns.items() if at >= since_ns and name in self.identities]
-        staying = set(sorted(recent, key=lambda name: -self._present_ns[name])[:limit])
-        self._present_ns = {name: at for name, at in self._present_ns.items() if name in staying}
-        return list(self._present_ns)
+    def reunite(self, gone: Sequence[Identity]) -> list[tuple[str, str]]:
+        """An object may be seen in its new place before its old one is seen empty, and get a new name there.
+
+        That newcomer now takes the old name. Returns each name that ends, with the one that replaces it.
+        """
+        renamed = []
+        for identity in gone:
+            twins = [
+                other for other in self.identities.values() if other is not identity and _are_twins(other, identity)
+            ]
+            brought = [i for i in twins if i.has_place and i.arrived and i.first_seen_ns > identity.last_seen_ns]
+            if len(brought) == 1 and not any(twin in gone for twin in twins):
+                renamed.append((brought[0].name, identity.name))
+                self.identities[identity.name] = self.identities.pop(brought[0].name)
+                brought[0].become(identity)
+        return renamed
+
+    def forget_tracks(self, camera: str) -> None:
+        """The camera's ids start anew."""
+        self._tracks.pop(camera, None)
 
     def forget(self, name: str) -> None:
-        self._by_track.pop(self.identities.pop(name).sighting.id, None)
+        self._release(self.identities.pop(name), self._tracks.values())
 
-    def _sight(self, identity: Identity, item: SceneObject, now: int) -> None:
-        # The label stays the one that the name was made from, as a planner's types must.
-        identity.sighting, identity.last_seen_ns = replace(item, label=identity.sighting.label), now
-        look = np.array(item.appearance)
-        # Slowly, so that a gripper closing over the object does not become its colour.
-        identity.look = 0.95 * identity.look + 0.05 * look if len(look) == len(identity.look) else look
+    def _release(self, identity: Identity, cameras: Iterable[_Tracks]) -> None:
+        for tracks in cameras:
+            tracks.owners = {track: owner for track, owner in tracks.owners.items() if owner[0] is not identity}
 
-    def _create(self, item: SceneObject, now: int) -> Identity:
+    def _give(self, identity: Identity, position: int, scene: Scene, result: Sighted) -> None:
+        tracks, item = self._tracks[scene.frame_id], scene.objects[position]
+        self._release(identity, [tracks])
+        tracks.owners[item.id], result.named[position] = (identity, tracks.newcomers[item.id][0]), identity
+        if identity.place and item.place and not stands_still(identity, item):
+            identity.put_at(None)
+            result.moved.append(identity)
+        identity.sight(item, scene.frame_id, scene.stamp_ns)
+        identity.in_transit = False
+
+    def _follow_jump(self, scene: Scene, claimed: dict[int, Identity], tracks: _Tracks) -> float:
+        before, tracks.pose = tracks.pose, scene.viewpoint.pose if scene.viewpoint else None
+        if before is None or tracks.pose is None:
+            return 0.0
+        tracked = [(identity, scene.objects[position]) for position, identity in claimed.items()]
+        return self._shift_places(jump_in_view(tracked, (before, tracks.pose), scene.stamp_ns))
+
+    def _shift_places(self, jump: np.ndarray | None) -> float:
+        if jump is None:
+            return 0.0
+        shifts = []
+        for identity in self.identities.values():
+            if place := identity.place:
+                position = moved(jump, np.array(place.position))
+                shifts.append(np.linalg.norm(position - place.position))
+                identity.put_at(Place(tuple(position.tolist()), place.size))
+        self._vacancies.forget_views()
+        return float(np.median(shifts))
+
+    def _name_by_place(self, scene: Scene, result: Sighted) -> None:
+        assert scene.viewpoint
+        nameless = [position for position in range(len(scene.objects)) if position not in result.named]
+        if not any(identity.first_seen_ns < scene.stamp_ns - SECOND for identity in result.named.values()):
+            strangers = [scene.objects[position] for position in nameless if scene.objects[position].place]
+            missed = [identity for identity in self._vacancies.doubted(scene.frame_id) if identity.place]
+            result.jump += self._shift_places(jump_out_of_view(strangers, missed))
+        sighted = set(result.named.values())
+        unseen = [identity for identity in self.identities.values() if identity.place and identity not in sighted]
+        # What stands in a place that was seen empty is the old object again, unless a twin was on its way.
+        under_way = {identity.label for identity in self.identities.values() if identity.in_transit}
+        expected = [identity for identity in unseen if not (identity.is_gone and identity.label in under_way)]
+        for index, identity in match_by_place([scene.objects[i] for i in nameless], expected, scene.viewpoint).items():
+            self._give(identity, nameless[index], scene, result)
+            unseen.remove(identity)
+        for identity in self._vacancies.observe(scene, [i for i in unseen if i.is_settled and not i.is_enclosed]):
+            identity.is_gone = True
+            self._release(identity, self._tracks.values())
+            result.gone.append(identity)
+
+    def _name_by_look(self, scene: Scene, result: Sighted, naming_time: float) -> None:
+        objects, now, newcomers = scene.objects, scene.stamp_ns, self._tracks[scene.frame_id].newcomers
+        nameless = [position for position in range(len(objects)) if position not in result.named]
+        covered = {position: is_covered(position, objects) for position in nameless}
+        age = {position: (now - newcomers[objects[position].id][0]) / SECOND for position in nameless}
+        # Covered ones first: they show their neighbour's colour, and would be its rivals until their place names them.
+        for position in sorted(nameless, key=lambda position: not covered[position]):
+            item, first_seen = objects[position], newcomers[objects[position].id][0]
+            namesakes = [identity for identity in self.identities.values() if identity.label == item.label]
+            missing = [i for i in namesakes if i.last_seen_ns < first_seen and not i.is_settled]
+            rivals = [i for i in nameless if i != position and i not in result.named and objects[i].label == item.label]
+            settled = age[position] >= naming_time
+            match = left_in_place(item, missing, first_seen) if covered[position] else None
+            match = match or recognise(item, missing, [objects[i] for i in rivals], first_seen, settled)
+            # A rival that has only just appeared may be a false detection, and a place that looks empty may be its own.
+            unclear = (
+                missing and age[position] < _RIVAL_PATIENCE * naming_time and any(age[i] < naming_time for i in rivals)
+            )
+            unclear = unclear or any(_are_twins(i, item) for i in self._vacancies.doubted(scene.frame_id))
+            # Without a pose it could be any of those that are remembered.
+            unclear = unclear or (
+                scene.viewpoint is None and any(i.has_place and i.last_seen_ns < now for i in namesakes)
+            )
+            if match or (settled and not unclear):
+                self._give(match or self._create(item, first_seen), position, scene, result)
+
+    def _create(self, item: SceneObject, first_seen: int) -> Identity:
         stem = safe_stem(item.label)
-        if stem not in self._numbers and len(self._numbers) >= _MAX_STEMS:
+        if stem not in self.numbers and len(self.numbers) >= _MAX_STEMS:
             stem = "object"
-        self._numbers[stem] += 1
-        name = f"{self._prefix}{stem}_{self._numbers[stem]}"
-        self.identities[name] = Identity(name, item, np.array(item.appearance), now)
-        return self.identities[name]
-
-    def _missing(self, label: str, first_seen: int) -> list[Identity]:
-        return [i for i in self.identities.values() if i.last_seen_ns < first_seen and i.sighting.label == label]
-
-    def _left_in_place(self, item: SceneObject, first_seen: int) -> Identity | None:
-        """The one object that stood here until something was put before it."""
-        here = [i for i in self._missing(item.label, first_seen) if _continues(i, item, first_seen, _COVERED_BREAK_NS)]
-        return here[0] if len(here) == 1 else None
-
-    def _recognise(
-        self, item: SceneObject, rivals: list[SceneObject], first_seen: int, settled: bool
-    ) -> Identity | None:
-        """The missing object that this must be: the only one like it, or clearly the best. Doubt gives None."""
-        missing = [
-            identity
-            for identity in self._missing(item.label, first_seen)
-            if unlikeness(identity.look, item.appearance) < _SAME_LOOK or _continues(identity, item, first_seen)
-        ]
-        if not missing:
-            return None
-        costs = np.array([_cost(identity, item) for identity in missing])
-        best = missing[costs.argmin()]
-        others = [
-            *np.delete(costs, costs.argmin()),
-            *(_cost(best, rival) for rival in rivals if rival.label == item.label),
-        ]
-        unambiguous = min(others, default=np.inf) > costs.min() + _CLEARLY_BETTER
-        return (
-            best if unambiguous and (settled or _in_place(best, item) or _continues(best, item, first_seen)) else None
-        )
+        self.numbers[stem] += 1
+        name = f"{self._prefix}{stem}_{self.numbers[stem]}"
+        identity = self.identities[name] = Identity(name, item, np.array(item.appearance), first_seen, first_seen)
+        identity.arrived = bool(item.place and self._vacancies.was_empty(item.place, first_seen))
+        return identity
 
 
-def _in_place(identity: Identity, item: SceneObject) -> bool:
-    return bool(overlaps(boxes_of([identity.sighting]), boxes_of([item]))[0, 0] > _SAME_PLACE)
+def _bears_out(identity: Identity, item: SceneObject, scene: Scene) -> bool:
+    """Whether the evidence allows that a track still is the object that it was."""
+    if identity.place and item.place:
+        unbroken = scene.stamp_ns - identity.last_seen_ns <= _UNBROKEN_NS and identity.camera == scene.frame_id
+        step = min(reach(place, item.place) for place in (identity.place, identity.sighting.place or identity.place))
+        if step < 1 and item.label == identity.label:
+            return True
+        if not unbroken or step > _LONGEST_STEP:
+            return False
+    return not contradicts(identity, item, scene.stamp_ns)
 
 
-def _continues(identity: Identity, item: SceneObject, first_seen: int, longest_break: int = _BREAK_NS) -> bool:
-    """Whether a track only broke. A half-hidden object's box jumps in size and colour, but stays where it was."""
-    if first_seen - identity.last_seen_ns > longest_break:
-        return False
-    both = boxes_of([identity.sighting, item])
-    return bool(shared_areas(both, both)[0, 1] > 0.7 * areas(both).min())
-
-
-def _is_covered(position: int, objects: Sequence[SceneObject]) -> bool:
-    """Whether most of it lies in a somewhat larger box. A far larger one is its table, which hides nothing."""
-    boxes = boxes_of(objects)
-    sizes = areas(boxes)
-    own, shared = sizes[position], shared_areas(boxes[[position]], boxes)[0]
-    return bool(((shared > 0.6 * own) & (own < sizes) & (sizes < 8 * own)).any())
-
-
-def _cost(identity: Identity, item: SceneObject) -> float:
-    return unlikeness(identity.look, item.appearance) + (0.0 if _in_place(identity, item) else 0.3)
+def _are_twins(identity: Identity, other: Identity | SceneObject) -> bool:
+    look: Sequence[float] | np.ndarray = other.look if isinstance(other, Identity) else other.appearance
+    return identity.label == other.label and unlikeness(identity.look, look) < SAME_LOOK

@@ -1,26 +1,30 @@
-"""The stream of frames from one camera."""
+"""The streams of frames from the robot's cameras."""
 
 import statistics
 from collections import deque
 
-from ..scene import JUMP_BACK_NS, SECOND, Scene
+from ..errors import FactError
+from ..inputs.stamps import Stamp, StampGate
+from ..scene import SECOND, Scene
 from .grid import NEVER
 from .model import FactSettings
 
+MAX_CAMERAS = 16
+_CATCH_UP_NS = 2 * SECOND
+
 
 class Source:
-    def __init__(self) -> None:
-        self.epoch: int | None = None
-        self.stamp_ns = NEVER  # of the latest frame
-        self._gaps = deque([0.0], maxlen=3)
+    """One camera."""
 
-    def has_restarted(self, scene: Scene) -> bool:
-        return self.epoch not in (None, scene.epoch) or scene.stamp_ns < self.stamp_ns - JUMP_BACK_NS
+    def __init__(self, epoch: int):
+        self.epoch, self.stamp_ns = epoch, NEVER
+        self.replaced_epochs: deque[int] = deque(maxlen=8)
+        self.gate, self._gaps = StampGate(), deque([0.0], maxlen=3)
 
-    def take(self, scene: Scene) -> float:
+    def take(self, stamp_ns: int) -> float:
         """Returns the seconds since the frame before."""
-        elapsed = 0.0 if self.epoch is None else (scene.stamp_ns - self.stamp_ns) / SECOND
-        self.epoch, self.stamp_ns = scene.epoch, scene.stamp_ns
+        elapsed = 0.0 if self.stamp_ns == NEVER else (stamp_ns - self.stamp_ns) / SECOND
+        self.stamp_ns = stamp_ns
         self._gaps.append(elapsed)
         return elapsed
 
@@ -30,3 +34,75 @@ class Source:
 
     def is_live(self, now: int, settings: FactSettings) -> bool:
         return now - self.stamp_ns <= self.view_memory(settings) * SECOND
+
+
+class Sources:
+    def __init__(self) -> None:
+        self.cameras: dict[str, Source] = {}
+        self.main: str | None = None  # whose viewpoint left, right, front and behind refer to
+
+    @property
+    def latest_ns(self) -> int:
+        return max((source.stamp_ns for source in self.cameras.values()), default=NEVER)
+
+    def break_before(self, scene: Scene, arrival_ns: int | None, settings: FactSettings, shared_frame: bool) -> str:
+        """Why this frame cannot continue the state; empty if it can. Raises FactError for a frame to leave out."""
+        source = self.cameras.get(scene.frame_id)
+        if source is None:
+            return self._admit(scene, settings, shared_frame)
+        if scene.epoch != source.epoch:
+            return self._replace(source, scene, settings, shared_frame)
+        verdict = source.gate.judge(scene.stamp_ns, arrival_ns)
+        if verdict is Stamp.ODD:
+            raise FactError("a frame's stamp is out of step with those before it")
+        has_jumped = verdict is not Stamp.GOOD and (
+            verdict is Stamp.JUMPED or source.stamp_ns - scene.stamp_ns > _CATCH_UP_NS
+        )
+        return "time jumped back" if has_jumped else ""
+
+    def start_over(self, scene: Scene) -> None:
+        """Keep only this frame's camera, as a new stream."""
+        old = self.cameras.get(scene.frame_id)
+        self.cameras, self.main = {scene.frame_id: Source(scene.epoch)}, None
+        self.cameras[scene.frame_id].replaced_epochs.extend(old.replaced_epochs if old else ())
+        self.cameras[scene.frame_id].gate.judge(scene.stamp_ns)
+
+    def choose_main(self, camera: str, now: int, settings: FactSettings) -> bool:
+        """The first camera stays the main one while it sends. Returns whether that changed."""
+        if self.main == camera or (self.main in self.cameras and self.cameras[self.main].is_live(now, settings)):
+            return False
+        self.main = camera
+        return True
+
+    def current_stamps(self, now: int, settings: FactSettings) -> set[int]:
+        return {source.stamp_ns for source in self.cameras.values() if source.is_live(now, settings)}
+
+    def _admit(self, scene: Scene, settings: FactSettings, shared_frame: bool) -> str:
+        silent = [
+            name for name, s in self.cameras.items() if abs(scene.stamp_ns - s.stamp_ns) > settings.memory * SECOND
+        ]
+        if self.cameras and not shared_frame:
+            if silent:
+                return f"camera {scene.frame_id!r} took over from {self.main!r}"
+            raise FactError(
+                f"relations from camera {scene.frame_id!r} are ignored, as this fact_node serves {self.main!r}; "
+                "set fixed_frame to join several cameras, or run one fact_node for each, with its own name_prefix"
+            )
+        if len(self.cameras) >= MAX_CAMERAS:
+            if not silent:
+                raise FactError(f"camera {scene.frame_id!r} is ignored, as {MAX_CAMERAS} cameras are the limit")
+            del self.cameras[silent[0]]
+        self.cameras[scene.frame_id] = Source(scene.epoch)
+        return ""
+
+    def _replace(self, source: Source, scene: Scene, settings: FactSettings, shared_frame: bool) -> str:
+        if scene.epoch in source.replaced_epochs and abs(scene.stamp_ns - source.stamp_ns) <= 2 * SECOND:
+            raise FactError(
+                f"two relation_nodes send camera {scene.frame_id!r}, and the older one is ignored; "
+                "stop one, or give each camera its own frame_id"
+            )
+        source.replaced_epochs.append(source.epoch)
+        source.epoch = scene.epoch
+        if scene.stamp_ns < source.stamp_ns - SECOND // 10:
+            return "time jumped back"
+        return "" if shared_frame else "relation_node restarted"

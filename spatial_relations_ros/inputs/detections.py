@@ -1,61 +1,78 @@
-"""Objects from the detection messages that detectors really publish."""
+"""Objects from the detection messages that detectors really publish. Their fields differ by package and version."""
 
 import math
 from typing import Any
 
 from ..errors import InputError
 from ..scene import SECOND, Box, SceneObject
+from .message_types import Header, Pose
 
 DETECTION_TYPES = (
     "vision_msgs/msg/Detection2DArray",
+    "vision_msgs/msg/Detection3DArray",
     "yolo_msgs/msg/DetectionArray",
     "yolov8_msgs/msg/DetectionArray",
     "ultralytics_ros/msg/YoloResult",
+    "darknet_ros_msgs/msg/BoundingBoxes",
+    "depthai_ros_msgs/msg/SpatialDetectionArray",
+    "zed_msgs/msg/ObjectsStamped",
+    "zed_interfaces/msg/ObjectsStamped",
 )
 MAX_DETECTIONS = 10_000
+_ZED_TRACKED = 1  # its other states mean not tracked, hidden, and about to be dropped
 
 
-def stamp_of(header: Any) -> int:
+def stamp_of(header: Header) -> int:
     return header.stamp.sec * SECOND + header.stamp.nanosec
 
 
 def detection_stamp(message: Any) -> int:
-    """The array's own stamp or, where a detector leaves that at zero, the first one inside it."""
-    array = _array(message)
-    headers = (item.header for item in (message, array, *array.detections[:100]) if hasattr(item, "header"))
-    return next(filter(None, map(stamp_of, headers)), 0)
+    """The image's stamp if the message has it, else its own or, where a detector leaves that at zero, one inside it."""
+    parts = (message, getattr(message, "detections", None), *_items(message)[:100])
+    headers = [getattr(message, "image_header", None), *(getattr(part, "header", None) for part in parts)]
+    return next(filter(None, map(stamp_of, filter(None, headers))), 0)
 
 
 def read_detections(message: Any) -> list[SceneObject]:
     """Boxes are as the detector gave them, and may be impossible."""
-    detections = _array(message).detections
-    if len(detections) > MAX_DETECTIONS:
-        raise InputError(f"{len(detections)} detections are over the limit of {MAX_DETECTIONS}; filter them by score")
-    return [
-        (_from_yolo if hasattr(item, "class_name") else _from_vision)(item, index)
-        for index, item in enumerate(detections)
-    ]
+    items = _items(message)
+    if len(items) > MAX_DETECTIONS:
+        raise InputError(f"{len(items)} detections are over the limit of {MAX_DETECTIONS}; filter them by score")
+    readers = {"class_name": _from_yolo, "xmin": _from_darknet, "bounding_box_2d": _from_zed, "results": _from_vision}
+    read = next((reader for field, reader in readers.items() if len(items) and hasattr(items[0], field)), _from_vision)
+    return [read(item, index) for index, item in enumerate(items) if getattr(item, "tracking_state", 0) <= _ZED_TRACKED]
 
 
-def _array(message: Any) -> Any:
-    return message.detections if hasattr(message.detections, "detections") else message
+def is_in_pixels(detection: Any) -> bool:
+    """depthai-ros puts flat boxes in pixels into a Detection3D, whose boxes are otherwise solids in metres."""
+    return not detection.bbox.size.z and not detection.bbox.center.position.z
+
+
+def _items(message: Any) -> Any:
+    while field := next((name for name in ("detections", "bounding_boxes", "objects") if hasattr(message, name)), None):
+        message = getattr(message, field)
+    return message
 
 
 def _from_vision(detection: Any, index: int) -> SceneObject:
-    box = _box(detection.bbox.center, detection.bbox.size_x, detection.bbox.size_y)
-    name = getattr(detection, "id", "")
+    bbox = detection.bbox
+    if hasattr(bbox, "size") and not is_in_pixels(detection):
+        raise InputError("the Detection3DArray has boxes in metres, not in pixels; connect the detector's 2D topic")
+    box = _box(bbox.center, *((bbox.size.x, bbox.size.y) if hasattr(bbox, "size") else (bbox.size_x, bbox.size_y)))
+    name = getattr(detection, "id", "") or getattr(detection, "tracking_id", "")
     if not len(detection.results):
         return SceneObject(name, "", box, index=index)
     best = max(detection.results, key=lambda result: _finite(_hypothesis(result).score))
     hypothesis = _hypothesis(best)
     label = hypothesis.class_id if hasattr(hypothesis, "class_id") else str(hypothesis.id)
-    return SceneObject(
-        name, label, box, _finite(hypothesis.score), index, _pose(best.pose.pose), detection.header.frame_id
-    )
+    if len(label) == 1 and ord(label) < ord(" "):  # ros_deep_learning assigns the class's number to the text
+        label = str(ord(label))
+    pose, frame = (_pose(best.pose.pose), detection.header.frame_id) if hasattr(best, "pose") else (None, "")
+    return SceneObject(name, label, box, _finite(hypothesis.score), index, pose, frame)
 
 
 def _hypothesis(result: Any) -> Any:
-    """ROS 1 keeps `id` and `score` in the result itself."""
+    """ROS 1 and Foxy keep `id` and `score` in the result itself."""
     return getattr(result, "hypothesis", result)
 
 
@@ -65,15 +82,28 @@ def _from_yolo(detection: Any, index: int) -> SceneObject:
     return SceneObject(detection.id, label, box, _finite(detection.score), index, _pose(solid.center), solid.frame_id)
 
 
+def _from_darknet(found: Any, index: int) -> SceneObject:
+    """Its `id` is the class's number, and no track."""
+    label = found.class_id if hasattr(found, "class_id") else found.Class
+    return SceneObject("", label, (found.xmin, found.ymin, found.xmax, found.ymax), _finite(found.probability), index)
+
+
+def _from_zed(found: Any, index: int) -> SceneObject:
+    xs, ys = zip(*(map(float, corner.kp) for corner in found.bounding_box_2d.corners), strict=True)
+    name = str(found.label_id) if found.tracking_available and found.tracking_state == _ZED_TRACKED else ""
+    box = (min(xs), min(ys), max(xs), max(ys))
+    return SceneObject(name, found.sublabel or found.label, box, _finite(found.confidence / 100), index)
+
+
 def _box(centre: Any, width: float, height: float) -> Box:
-    point = getattr(centre, "position", centre)
-    if centre.theta and math.isfinite(centre.theta) and width > 0 and height > 0:
-        cos, sin = abs(math.cos(centre.theta)), abs(math.sin(centre.theta))
+    point, theta = getattr(centre, "position", centre), getattr(centre, "theta", 0)
+    if theta and math.isfinite(theta) and width > 0 and height > 0:
+        cos, sin = abs(math.cos(theta)), abs(math.sin(theta))
         width, height = width * cos + height * sin, width * sin + height * cos
     return point.x - width / 2, point.y - height / 2, point.x + width / 2, point.y + height / 2
 
 
-def _pose(pose: Any) -> tuple[float, ...] | None:
+def _pose(pose: Pose) -> tuple[float, ...] | None:
     at, turn = pose.position, pose.orientation
     return (at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w) if at.x or at.y or at.z else None
 

@@ -1,14 +1,17 @@
 """RGB pixels from sensor_msgs/Image and CompressedImage, rclpy's and rosbags' alike."""
 
-from typing import Any
+import re
 
 import cv2
 import numpy as np
 
 from ..errors import InputError
+from .message_types import ImageMessage
 from .photos import check_size, read_photo, to_eight_bits
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+VIDEO_TYPES = ("ffmpeg_image_transport_msgs/msg/FFMPEGPacket",)
+_CODECS = {"h264": r"264|\bavc", "hevc": "265|hevc", "av1": "av1", "vp9": "vp9", "vp8": "vp8|libvpx"}
 _COLOUR = {
     "rgb": (3, None),
     "bgr": (3, cv2.COLOR_BGR2RGB),
@@ -38,17 +41,41 @@ _ENCODINGS: dict[str, tuple[int, int, int | None]] = {
 }
 
 
-def is_depth(message: Any) -> bool:
-    name = (message.format if hasattr(message, "format") else message.encoding).lower()
-    return name.startswith(("16uc1", "32fc1", "64fc1")) or "compresseddepth" in name
+def _form(message: ImageMessage) -> str:
+    return (message.format if hasattr(message, "format") else message.encoding).lower()
 
 
-def decode_image(message: Any) -> np.ndarray:
+def is_depth(message: ImageMessage, topic: str = "") -> bool:
+    """mono16 is also a grey camera's encoding, so only the topic's name can tell."""
+    form = _form(message)
+    named = form.startswith("mono16") and "depth" in topic.lower()
+    return named or form.startswith(("16uc1", "32fc1", "64fc1")) or "compresseddepth" in form
+
+
+def video_codec(message: ImageMessage) -> str:
+    """FFmpeg's name for the codec of a packet of video; empty for a picture."""
+    return next((codec for codec, pattern in _CODECS.items() if re.search(pattern, _form(message))), "")
+
+
+def _decompressed(message: ImageMessage) -> np.ndarray:
+    """image_transport's format reads `bayer_rggb8; jpeg compressed bgr8`: what the camera gave, and what was stored."""
+    original, _, stored = _form(message).partition(";")
+    rgb = read_photo(bytes(message.data))
+    if pattern := re.match(r"bayer_(rggb|bggr|gbrg|grbg)", original):
+        is_mosaic = np.array_equal(rgb[..., 0], rgb[..., 2])
+        return cv2.cvtColor(np.ascontiguousarray(rgb[..., 0]), _BAYER[pattern[1]]) if is_mosaic else rgb
+    # It hands its pixels to OpenCV's encoder, which takes whatever it gets for blue, green, red.
+    return np.ascontiguousarray(rgb[..., ::-1]) if re.search(r"compressed rgba?(8|16)", stored) else rgb
+
+
+def decode_image(message: ImageMessage) -> np.ndarray:
     if is_depth(message):
-        name = getattr(message, "encoding", None) or message.format
+        name = getattr(message, "format", None) or message.encoding
         raise InputError(f"the image is a depth image ({name}); connect `image` to the colour topic")
+    if codec := video_codec(message):
+        raise InputError(f"the image is {codec} video; decode it first, as with image_transport's republish")
     if hasattr(message, "format"):
-        return read_photo(bytes(message.data))
+        return _decompressed(message)
 
     encoding, width, height, step = message.encoding.lower(), message.width, message.height, message.step
     if encoding not in _ENCODINGS:

@@ -13,6 +13,7 @@ from ..errors import InputError, one_line
 from ..files import replacing
 from ..scene import MAX_IMAGE_PIXELS, MAX_IMAGE_SIDE
 
+_SENT = ("JPEG", "PNG", "TIFF")  # by image_transport
 _ORIENTATION = 0x0112  # the EXIF tag
 
 
@@ -25,8 +26,9 @@ def check_size(width: int, height: int) -> None:
 
 
 def to_eight_bits(values: np.ndarray) -> np.ndarray:
-    """Sensors put 10, 12 or 16 bits in 16, so the depth is read from the brightest pixel."""
-    full = next((limit for limit in (255, 1023, 4095) if values.max() <= limit), 65535)
+    """Sensors put 10, 12 or 16 bits in 16, so the depth is read from the brightest pixels, leaving out a few stuck ones."""
+    hot = values.size // 1000
+    full = next((limit for limit in (255, 1023, 4095) if np.count_nonzero(values > limit) <= hot), 65535)
     return np.clip(np.rint(values * np.float32(255 / full)), 0, 255).astype(np.uint8)
 
 
@@ -37,7 +39,7 @@ def _opened(source: Path | bytes) -> Iterator[Image.Image]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # our own limit is lower
-            image = Image.open(source if isinstance(source, Path) else io.BytesIO(source))
+            image = Image.open(source) if isinstance(source, Path) else Image.open(io.BytesIO(source), formats=_SENT)
         with image:
             check_size(*image.size)
             yield image

@@ -4,12 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
-from ..files import read_text, read_yaml
 from ..scene import MAX_IMAGE_SIDE, MAX_OBJECTS, SceneObject, changed, overlaps
 from ..settings import setting
 
@@ -26,21 +23,11 @@ class SelectionSettings:
     detector_height: int = setting(
         640, "Height of the detector's input, for `box_mapping`.", (1, MAX_IMAGE_SIDE), live=True
     )
-    class_names: str = setting("", "File that names numeric classes: one name a line, or YAML with `names`.")
+    class_names: str = setting("", "File that names numeric classes, as text, CSV, YAML or JSON.")
     include_classes: tuple[str, ...] = setting((), "Keep only these labels; empty keeps all.", live=True)
     exclude_classes: tuple[str, ...] = setting((), "Leave these labels out.", live=True)
     min_score: float = setting(0.0, "Leave out detections with a lower score.", (0, 1), live=True)
     max_objects: int = setting(32, "Keep this many of the best detections.", (2, MAX_OBJECTS), live=True)
-
-
-def read_class_names(path: Path) -> dict[str, str]:
-    if path.suffix.lower() not in (".yaml", ".yml"):
-        return {str(number): name.strip() for number, name in enumerate(read_text(path).splitlines()) if name.strip()}
-    content = read_yaml(path)
-    names = content.get("names", content)
-    if not isinstance(names, dict | list):
-        raise InputError(f"{path}: `names` must be a list, or `number: name` entries")
-    return {str(number): str(name) for number, name in (names.items() if isinstance(names, dict) else enumerate(names))}
 
 
 def to_image_pixels(boxes: np.ndarray, settings: SelectionSettings, width: int, height: int) -> np.ndarray:

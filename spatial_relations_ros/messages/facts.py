@@ -9,8 +9,8 @@ import numpy as np
 from ..errors import InputError
 from ..facts.model import (
     CONFIRMED,
-    FACT_PREDICATES,
     FALSE,
+    HAND_EMPTY,
     REJECTED,
     TRUE,
     UNVERIFIED,
@@ -78,7 +78,7 @@ def to_fact_array(kit: Kit, snapshot: Snapshot) -> Any:
             for o in snapshot.objects
         ],
         facts=[to_fact(kit, fact) for fact in snapshot.facts],
-        predicates=list(FACT_PREDICATES),
+        predicates=list(snapshot.predicates),
         truths=kit.numbers((snapshot.truths == TRUE) + 2 * (snapshot.truths == FALSE), "u1"),
         revisions=kit.numbers(snapshot.revisions, "u4"),
     )
@@ -88,7 +88,7 @@ def from_fact_array(message: Any) -> Snapshot:
     objects = tuple(
         NamedObject(o.name, from_object(o.sighting), nanoseconds(o.last_seen), o.seen) for o in message.objects
     )
-    shape = (len(objects), len(objects), len(FACT_PREDICATES))
+    shape = (len(objects), len(objects), len(message.predicates))
     if not len(message.truths) == len(message.revisions) == np.prod(shape):
         raise InputError(f"a FactArray with {len(objects)} objects has arrays of other lengths")
     truths = np.take(np.array(_TRUTHS, np.int8), np.array(message.truths, int), mode="clip").reshape(shape)
@@ -101,6 +101,8 @@ def from_fact_array(message: Any) -> Snapshot:
         nanoseconds(header.stamp),
         header.frame_id,
         message.epoch,
+        tuple(message.predicates),
+        {HAND_EMPTY: TRUE} | {fact.predicate: fact.truth for fact in facts if not fact.subject},
     )
 
 

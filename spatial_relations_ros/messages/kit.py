@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..inputs.message_types import Time
 from ..scene import SECOND
 
 OURS = "spatial_relations_ros/msg/"
@@ -25,7 +26,7 @@ class Kit:
     def type(self, name: str) -> Any:
         return ros_class(name)
 
-    def numbers(self, values: Any, dtype: str) -> Any:
+    def numbers(self, values: object, dtype: str) -> Any:
         """For an unbounded array. rclpy checks any other sequence value by value, which takes 100 ms for an image."""
         return array.array(np.dtype(dtype).char, np.asarray(values, dtype).tobytes())
 
@@ -42,9 +43,15 @@ class Kit:
             orientation=self.type("geometry_msgs/msg/Quaternion")(**dict(zip("xyzw", turn, strict=True))),
         )
 
+    def pose_with_covariance(self, pose: object) -> Any:
+        return self.type("geometry_msgs/msg/PoseWithCovariance")(pose=pose, covariance=np.zeros(36))
+
+    def vector(self, values: tuple[float, ...]) -> Any:
+        return self.type("geometry_msgs/msg/Vector3")(**dict(zip("xyz", values, strict=True)))
+
 
 ROS = Kit()
 
 
-def nanoseconds(time: Any) -> int:
+def nanoseconds(time: Time) -> int:
     return time.sec * SECOND + time.nanosec

@@ -41,7 +41,7 @@ def to_detections(kit: Kit, objects: Sequence[SceneObject], header: Any) -> Any:
         result = make(
             "ObjectHypothesisWithPose",
             hypothesis=make("ObjectHypothesis", class_id=item.label, score=float(item.score)),
-            pose=kit.type("geometry_msgs/msg/PoseWithCovariance")(pose=kit.pose(item.pose), covariance=np.zeros(36)),
+            pose=kit.pose_with_covariance(kit.pose(item.pose)),
         )
         box = make("BoundingBox2D", center=centre, size_x=x1 - x0, size_y=y1 - y0)
         detections.append(make("Detection2D", header=header, results=[result], bbox=box, id=item.id))

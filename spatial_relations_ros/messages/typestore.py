@@ -1,12 +1,30 @@
 """The message types of bags, through rosbags."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
+from rosbags.interfaces.typing import Typesdict
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from ..files import read_text, read_yaml, shipped
 from .kit import OURS, Kit
+
+
+def _parsed(texts: dict[str, str]) -> Typesdict:
+    return {name: fields for key, text in texts.items() for name, fields in get_types_from_msg(text, key).items()}
+
+
+@cache
+def _listed_in(file: str) -> Typesdict:
+    packages = read_yaml(shipped(file)).items()
+    return _parsed(
+        {f"{package}/{name}": "\n".join(lines) for package, types in packages for name, lines in types.items()}
+    )
+
+
+def older_vision_types() -> Typesdict:
+    return _listed_in("resource/foxy_messages.yaml")
 
 
 class BagKit(Kit):
@@ -14,12 +32,10 @@ class BagKit(Kit):
 
     def __init__(self) -> None:
         self.store = get_typestore(Stores.ROS2_JAZZY)
-        texts = {OURS + path.stem: read_text(path) for path in sorted(shipped("msg").glob("*.msg"))}
-        for package, types in read_yaml(shipped("resource/foreign_messages.yaml")).items():
-            texts |= {f"{package}/{name}": "\n".join(fields) for name, fields in types.items()}
         self.store.register(
-            {name: fields for key, text in texts.items() for name, fields in get_types_from_msg(text, key).items()}
+            _parsed({OURS + path.stem: read_text(path) for path in sorted(shipped("msg").glob("*.msg"))})
         )
+        self.store.register(_listed_in("resource/foreign_messages.yaml"))
 
     def type(self, name: str) -> Any:
         return self.store.types[name]

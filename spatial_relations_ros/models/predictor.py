@@ -1,16 +1,19 @@
 """The Python entry point: an image and boxes in, relations out."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..errors import InputError, ModelError
+from ..geometry.camera import Lens
+from ..geometry.depth import aligned_metres
 from ..inputs.photos import check_size
 from ..predicates import decide
 from ..scene import MAX_OBJECTS, Prediction
+from .depth_cues import with_depth
 from .locate import locate_model
 from .runtimes.choice import Runtime, open_runtime
 from .views import all_pairs
@@ -56,26 +59,30 @@ class Predictor:
     def predict(
         self,
         rgb: np.ndarray,
-        boxes: Any,
+        boxes: ArrayLike,
         *,
         labels: Sequence[str] | None = None,
         pairs: Sequence[Sequence[int]] | np.ndarray | None = None,
+        depth: np.ndarray | None = None,
+        intrinsics: Sequence[float] | None = None,
     ) -> Prediction:
-        """`rgb` is uint8 (H, W, 3), and `boxes` (N, 4) pixels as x0, y0, x1, y1. `pairs` limits what is judged."""
-        return self.prepared(rgb, boxes, labels, pairs)()
+        """`rgb` is uint8 (H, W, 3), and `boxes` (N, 4) pixels as x0, y0, x1, y1. `pairs` limits what is judged.
 
-    def prepared(
-        self, rgb: np.ndarray, boxes: Any, labels: Sequence[str] | None, pairs: Any = None
-    ) -> Callable[[], Prediction]:
-        """For the pipeline: the checks and the cropping of `predict`. The result runs the model."""
-        boxes = checked_boxes(boxes, *_checked_size(rgb))
-        if labels is not None and len(labels) != len(boxes):
-            raise InputError(f"there are {len(labels)} labels for {len(boxes)} boxes")
-        asked = all_pairs(len(boxes)) if pairs is None else _checked_pairs(pairs, len(boxes))
-        inputs = self.runtime.inputs(rgb, boxes, labels, asked) if len(asked) else None
-        return partial(self._judge, len(boxes), asked, inputs)
+        `depth` is aligned to the image, in uint16 millimetres or float metres. `intrinsics` are fx, fy, cx, cy.
+        """
+        size = checked_size(rgb)
+        checked = checked_boxes(boxes, *size)
+        if labels is not None and len(labels) != len(checked):
+            raise InputError(f"there are {len(labels)} labels for {len(checked)} boxes")
+        asked = all_pairs(len(checked)) if pairs is None else _checked_pairs(pairs, len(checked))
+        metres = None if depth is None else aligned_metres(depth, size)
+        lens = None if intrinsics is None else Lens.checked(intrinsics)
+        prediction = self._judge(
+            len(checked), asked, self.runtime.inputs(rgb, checked, labels, asked) if len(asked) else None
+        )
+        return prediction if metres is None else with_depth(prediction, checked, size, metres, lens)[0]
 
-    def _judge(self, count: int, asked: np.ndarray, inputs: Any) -> Prediction:
+    def _judge(self, count: int, asked: np.ndarray, inputs: object) -> Prediction:
         spec = self.runtime.spec
         probabilities = np.full((count, count, len(spec.predicates)), np.nan, np.float32)
         probabilities[np.diag_indices(count)] = 0
@@ -97,7 +104,7 @@ class Predictor:
             self.predict(rgb, np.column_stack([top * 0 + 300, top, top * 0 + 320, top + 20]), pairs=[(0, 1)])
 
 
-def _checked_size(rgb: np.ndarray) -> tuple[int, int]:
+def checked_size(rgb: np.ndarray) -> tuple[int, int]:
     if not isinstance(rgb, np.ndarray) or rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3:
         found = f"{rgb.dtype} {rgb.shape}" if isinstance(rgb, np.ndarray) else type(rgb).__name__
         raise InputError(f"the image must be a uint8 NumPy array of shape (height, width, 3), not {found}")
@@ -105,7 +112,7 @@ def _checked_size(rgb: np.ndarray) -> tuple[int, int]:
     return rgb.shape[1], rgb.shape[0]
 
 
-def checked_boxes(given: Any, width: int, height: int) -> np.ndarray:
+def checked_boxes(given: object, width: int, height: int) -> np.ndarray:
     try:
         boxes = np.array(given, np.float32)
     except (TypeError, ValueError) as error:

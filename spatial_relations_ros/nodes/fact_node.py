@@ -1,76 +1,127 @@
 """Relations in, facts for a planner out."""
 
-import math
 import time
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
 
 from rclpy.node import Node
+from std_msgs.msg import Bool
 
-from spatial_relations_ros import msg, srv
+from spatial_relations_ros import msg
 
-from ..errors import FactError, SpatialRelationsError
+from ..errors import SpatialRelationsError
 from ..facts.clock import StreamClock
 from ..facts.model import Fact, FactSettings
-from ..facts.state import FactState
-from ..messages.facts import from_verdict, to_fact, to_fact_array, to_fact_changes, triple_of
+from ..messages.facts import from_verdict, to_fact_array, to_fact_changes
 from ..messages.kit import OURS, ROS
+from ..messages.places import Markers, to_objects
 from ..messages.relations import from_relation_array
-from ..planning.mapping import read_mapping
-from ..planning.pddl import write_problem
-from ..scene import SECOND
+from ..messages.views import ViewPairer
+from ..planning.inquiry import Inquiry, open_state
+from ..scene import SECOND, Scene
 from .support.diagnostics import Assessment, Diagnostics, Window
+from .support.fact_services import FactServices
 from .support.fact_waits import FactWaits
-from .support.parameters import Parameters
+from .support.lazy_publisher import LazyPublisher
+from .support.memory_keeper import MemoryKeeper
+from .support.parameters import NODE_OPTIONS, Parameters
 from .support.subscriptions import LATCHED, MatchedSubscription
 from .support.timers import steady_timer
 
-_TICK_SECONDS = 0.1
+_TICK_SECONDS, _PLACES_SECONDS = 0.1, 0.2
 
 
 class FactNode(Node):
     def __init__(self) -> None:
-        super().__init__("fact_node")
+        super().__init__("fact_node", **NODE_OPTIONS)
         self._config = Parameters(self, FactSettings, lambda settings: setattr(self._state, "settings", settings))
-        self._mapping = read_mapping(self._config.settings.mapping)
-        self._state, self._stream = FactState(self._config.settings, epoch=time.time_ns()), StreamClock()
-        self._last_now, self._sent_at = 0, -math.inf
-        self._sent: tuple[object, ...] = (None,)
+        state, mapping = open_state(self._config.settings, epoch=time.time_ns())
+        self._state, self._stream, self._views = state, StreamClock(), ViewPairer()
+        self._keeper = MemoryKeeper(self, state)
+        self._last_now, self._updated_at, self._outline = 0, 0.0, tuple[object, ...]([None])
 
-        self._facts = self.create_publisher(msg.FactArray, "facts", LATCHED)
+        facts = self.create_publisher(msg.FactArray, "facts", LATCHED)
+        self._facts = LazyPublisher(facts, lambda: to_fact_array(ROS, state.snapshot()))
+        self._places = self._place_publishers() if state.fixed_frame else []
         self._changes = self.create_publisher(msg.FactChanges, "fact_changes", 100)
         counters = ("relation arrays", "changes", "skipped", "verdicts", "outdated verdicts")
         self._diagnostics = Diagnostics(self, self._assess, counters)
         self._input = MatchedSubscription(self, "relations", (OURS + "RelationArray",), self._on_relations)
+        MatchedSubscription(self, "views", (OURS + "View",), self._on_view)
         self.create_subscription(msg.Verdict, "verdicts", self._on_verdict, 10)
-        self._serve(srv.QueryFacts, "query_facts", self._query)
-        self._serve(srv.EditFacts, "edit_facts", self._edit)
-        self._serve(srv.GetProblem, "get_problem", self._problem)
-        self._waits = FactWaits(self, self._state, self._stream)
+        self._unheard = set(state.settings.gripper_topics)
+        for topic in state.settings.gripper_topics:
+            MatchedSubscription(self, topic, ("std_msgs/msg/Bool",), partial(self._on_gripper, topic), latch=True)
+        FactServices(self, state, mapping, lambda: self._stream.capture_time(self._now()), self._announce)
+        self._waits = FactWaits(self, state, Inquiry(state, mapping), self._stream)
         steady_timer(self, _TICK_SECONDS, self._tick)
+
+    def stop_work(self) -> None:
+        self._keeper.save()
+
+    def _place_publishers(self) -> list[LazyPublisher]:
+        snapshot, markers = partial(self._state.snapshot, with_facts=False), Markers(ROS)
+        topics = (
+            ("objects", "vision_msgs/msg/Detection3DArray", lambda: to_objects(ROS, snapshot())),
+            ("markers", "visualization_msgs/msg/MarkerArray", lambda: markers.of(snapshot())),
+        )
+        return [
+            LazyPublisher(self.create_publisher(ROS.type(kind), name, LATCHED), build, _PLACES_SECONDS)
+            for name, kind, build in topics
+        ]
 
     def _now(self) -> int:
         now = self.get_clock().now().nanoseconds
         # The wall clock may be nudged back by a little; a looped bag or a reset simulator goes further.
         if now < self._last_now - SECOND // 2 and self._state.frame_id is not None:
             self._state.reset()
+            self.get_logger().warning("The facts start anew, as the clock jumped back.")
         self._last_now = now
         return now
 
-    def _on_relations(self, message: Any) -> None:
-        now, started = self._now(), time.perf_counter()
+    def _on_view(self, message: msg.View) -> None:
+        self._views.add_view(message)
+        self._take_scenes()
+
+    def _on_relations(self, message: msg.RelationArray) -> None:
         try:
-            scene = self._stream.stamped(from_relation_array(message), now)
-            changes = self._state.update(scene)
+            self._views.add_scene(from_relation_array(message), time.monotonic_ns())
         except SpatialRelationsError as error:
             self._diagnostics.skipped(error)
-            return
+        self._take_scenes()
+
+    def _take_scenes(self) -> None:
+        try:
+            for scene in self._views.ready(time.monotonic_ns()):
+                self._update(scene)
+        except SpatialRelationsError as error:
+            self._diagnostics.skipped(error)
+
+    def _update(self, unstamped: Scene) -> None:
+        now, started = self._now(), time.perf_counter()
+        scene = self._stream.stamped(unstamped, now)
+        changes = self._state.update(scene, now)
         self._stream.note(scene, now)
+        if self._stream.delay_ns:
+            self._diagnostics.problem(
+                f"Relations arrive with a delay of {self._stream.delay_ns / SECOND:.0f} s, and count as that old."
+            )
+            changes = _last_of_each(changes + self._state.advance(self._stream.stream_time(now)))
+        while self._state.notices:
+            self._diagnostics.problem(self._state.notices.pop(0))
+        for publisher in self._places:
+            publisher.outdate()
         self._announce(changes)
+        self._updated_at = time.monotonic()
         self._diagnostics.count("relation arrays")
         self._diagnostics.time("update time", time.perf_counter() - started)
 
-    def _on_verdict(self, message: Any) -> None:
+    def _on_gripper(self, topic: str, message: Bool) -> None:
+        self._unheard.discard(topic)
+        if changes := self._state.signal(topic, message.data, self._stream.capture_time(self._now())):
+            self._announce(changes)
+
+    def _on_verdict(self, message: msg.Verdict) -> None:
         try:
             self._announce(self._state.attach(from_verdict(message)))
             self._diagnostics.count("verdicts")
@@ -78,67 +129,46 @@ class FactNode(Node):
             self._diagnostics.count("outdated verdicts")
 
     def _tick(self) -> None:
-        self._announce(self._state.advance(self._stream.stream_time(self._now())))
+        self._take_scenes()
+        now, is_fed = self._now(), time.monotonic() - self._updated_at < 3 * _TICK_SECONDS
+        self._announce([] if is_fed else self._state.advance(self._stream.stream_time(now)))
+        self._keeper.save_if_due()
 
     def _announce(self, changes: Sequence[Fact]) -> None:
-        state = self._state
-        outline = state.outline()
-        due = time.monotonic() - self._sent_at >= state.settings.heartbeat - _TICK_SECONDS / 2
-        if changes or due or outline != self._sent:
-            facts = to_fact_array(ROS, state.snapshot())
-            self._facts.publish(facts)
-            if changes or state.epoch != self._sent[0]:
-                self._changes.publish(to_fact_changes(ROS, changes, facts.header, state.epoch))
-                self._diagnostics.count("changes", len(changes))
-            self._sent, self._sent_at = outline, time.monotonic()
+        state, outline = self._state, self._state.outline()
+        for publisher in (self._facts, *self._places):
+            is_due = time.monotonic() - publisher.sent_at >= state.settings.heartbeat - _TICK_SECONDS / 2
+            if changes or is_due or outline != self._outline:
+                publisher.outdate()
+            publisher.flush()
+        if changes or state.epoch != self._outline[0]:
+            if self._changes.get_subscription_count():
+                self._changes.publish(
+                    to_fact_changes(ROS, changes, ROS.header(state.now, state.frame_id or ""), state.epoch)
+                )
+            self._diagnostics.count("changes", len(changes))
+        self._outline = outline
         self._waits.check()
 
-    def _serve(self, kind: Any, name: str, handle: Callable[[Any, Any], None]) -> None:
-        def respond(request: Any, response: Any) -> Any:
-            try:
-                handle(request, response)
-                response.success = True
-            except SpatialRelationsError as error:
-                response.error = str(error)
-            return response
-
-        self.create_service(kind, name, respond)
-
-    def _query(self, request: Any, response: Any) -> None:
-        response.epoch = self._state.epoch
-        facts, now = (
-            self._state.query(triple_of(request), request.include_false),
-            self._stream.capture_time(self._now()),
-        )
-        response.facts = [to_fact(ROS, fact) for fact in facts]
-        response.ages = [(now - fact.last_seen_ns) / SECOND if fact.last_seen_ns else math.inf for fact in facts]
-
-    def _edit(self, request: Any, _: Any) -> None:
-        changes: list[Fact] = []
-        if request.operation in (request.ASSERT, request.RETRACT):
-            holds = request.operation == request.ASSERT
-            changes = self._state.impose(triple_of(request), holds, self._stream.capture_time(self._now()))
-        elif request.operation == request.FORGET:
-            changes = self._state.forget(request.subject.strip())
-        elif request.operation == request.RESET:
-            self._state.reset()
-        else:
-            raise FactError(f"there is no operation {request.operation}; known: 0 assert, 1 retract, 2 forget, 3 reset")
-        self._announce(changes)
-
-    def _problem(self, request: Any, response: Any) -> None:
-        problem = write_problem(self._state.snapshot(with_facts=False), self._mapping, request.goal)
-        response.epoch, response.problem, response.unknown = self._state.epoch, problem.text, list(problem.unknown)
-
     def _assess(self, window: Window) -> Assessment:
-        warning = ""
+        warning, state = self._keeper.problem, self._state
         if window.full and not window.counts["relation arrays"]:
             warning = f"No relations in {window.seconds} s, so the facts are going stale. {self._input.problem}".strip()
         elif not self._stream.agrees:
             warning = f"Image stamps are {self._stream.lag_ns / SECOND:.0f} s behind this node's clock."
             warning += " For a bag or a simulator, set use_sim_time:=true."
-        return (
-            "",
-            warning,
-            {"objects": len(self._state.names), "camera": self._state.frame_id or "", "epoch": self._state.epoch},
-        )
+        elif window.full and self._unheard:
+            warning = (
+                f"Nothing has come on {', '.join(sorted(self._unheard))}; publish the gripper's state at its start too."
+            )
+        shown = {
+            "objects": len(state.objects()),
+            "camera": state.frame_id or "",
+            "epoch": state.epoch,
+            "waits": len(self._waits),
+        }
+        return "", warning, shown
+
+
+def _last_of_each(changes: Sequence[Fact]) -> list[Fact]:
+    return list({fact.triple: fact for fact in changes}.values())

@@ -4,7 +4,6 @@ import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
@@ -12,23 +11,25 @@ from rclpy.task import Future
 
 from spatial_relations_ros import msg, srv
 
-from ..errors import FactError, InputError, SpatialRelationsError
-from ..facts.model import FACT_PREDICATES, UNVERIFIED, Snapshot, Verdict
+from ..errors import FactError, InputError, SpatialRelationsError, UnknownObjectError
+from ..facts.model import UNVERIFIED, Snapshot, Verdict
 from ..inputs.detections import stamp_of
 from ..inputs.images import IMAGE_TYPES, decode_image
+from ..inputs.message_types import ImageMessage
 from ..inputs.pairing import ImageBuffer
 from ..inputs.rotation import upright_objects
 from ..messages.facts import from_fact_array, to_verdict, triple_of
 from ..messages.kit import OURS, ROS
+from ..planning.user_predicates import read_user_predicates
 from ..predicates import PREDICATES
 from ..scene import SceneObject, Triple
 from ..verify.methods import Method, parse_method
-from ..verify.questions import marked_question
+from ..verify.questions import marked_question, question_about
 from ..verify.schedule import Agenda, Budget
 from ..verify.settings import VerifierSettings
 from ..verify.verifier import Outcome, Verifier, requests_needed
 from .support.diagnostics import Assessment, Diagnostics, Window
-from .support.parameters import Parameters
+from .support.parameters import NODE_OPTIONS, Parameters
 from .support.subscriptions import LATCHED, MatchedSubscription
 from .support.timers import steady_timer
 from .support.worker import Worker
@@ -42,7 +43,7 @@ class _Job:
     triple: Triple
     snapshot: Snapshot
     revision: int
-    image: Any
+    image: ImageMessage
     objects: list[SceneObject]  # the subject and the object first
     method: Method
     answered: Future
@@ -51,10 +52,12 @@ class _Job:
 
 class VerifierNode(Node):
     def __init__(self) -> None:
-        super().__init__("verifier_node")
+        super().__init__("verifier_node", **NODE_OPTIONS)
         self._config = Parameters(self, VerifierSettings, _check)
         _check(self._config.settings)
         self._verifier = Verifier(self._config.settings)
+        own = read_user_predicates(self._config.settings.user_predicates)
+        self._questions = own.questions if own else {}
         self._agenda, self._budget, self._images = Agenda(), Budget(), ImageBuffer()
         self._snapshot: Snapshot | None = None
         self._thresholds: dict[str, float] = {}
@@ -77,25 +80,25 @@ class VerifierNode(Node):
     def stop_work(self) -> None:
         self._worker.stop(timeout=0.5)  # it may be waiting for a dead server
 
-    def _on_image(self, message: Any) -> None:
-        if self._images.is_jump_back(message):
-            self._images = ImageBuffer()
+    def _on_image(self, message: ImageMessage) -> None:
         self._images.add(message, _BUFFER_SECONDS)
         self._diagnostics.count("images")
 
-    def _on_relations(self, message: Any) -> None:
+    def _on_relations(self, message: msg.RelationArray) -> None:
         self._thresholds, self._rotation = (
             dict(zip(message.meanings, message.thresholds, strict=False)),
             message.rotation,
         )
 
-    def _on_facts(self, message: Any) -> None:
+    def _on_facts(self, message: msg.FactArray) -> None:
         try:
             self._snapshot = from_fact_array(message)
         except InputError as error:
             self._diagnostics.skipped(error)
 
-    async def _on_request(self, request: Any, response: Any) -> Any:
+    async def _on_request(
+        self, request: srv.VerifyRelation.Request, response: srv.VerifyRelation.Response
+    ) -> srv.VerifyRelation.Response:
         try:
             if len(self._queue) >= _MAX_REQUESTS_WAITING:
                 raise FactError(f"{len(self._queue)} questions are already waiting for the server")
@@ -111,9 +114,13 @@ class VerifierNode(Node):
             if self._queue:
                 self._worker.submit(self._queue[0])
         if self._snapshot and not self._queue and not self._verifier.client.paused:
-            for fact in self._agenda.due(self._snapshot, self._thresholds, self._config.settings):
+            doubtful = self._agenda.due(self._snapshot, self._thresholds, self._config.settings)
+            for triple in (
+                *self._agenda.unanswered(self._snapshot, self._questions),
+                *(fact.triple for fact in doubtful),
+            ):
                 with suppress(FactError):  # over budget, or its image is gone: a later tick tries again
-                    self._enqueue(fact.triple)
+                    self._enqueue(triple)
                     break
 
     def _enqueue(self, triple: Triple) -> _Job:
@@ -121,16 +128,21 @@ class VerifierNode(Node):
         if snapshot is None:
             raise FactError("no facts have arrived; is fact_node running?")
         names = [item.name for item in snapshot.objects]
-        if triple[1] not in PREDICATES:
-            raise FactError(f"there is no predicate {triple[1]!r}; known: {', '.join(PREDICATES)}")
-        for name in {triple[0], triple[2]} - set(names):
-            raise FactError(f"there is no object {name!r}; known: {', '.join(names) or 'none yet'}")
-        s, o = names.index(triple[0]), names.index(triple[2])
+        known, is_question = (
+            [*PREDICATES, *(name for name in self._questions if name in snapshot.predicates)],
+            triple[1] in self._questions,
+        )
+        if triple[1] not in known:
+            raise FactError(f"there is no predicate {triple[1]!r}; known: {', '.join(known)}")
+        ends = triple[0], triple[0] if is_question else triple[2]
+        for name in set(ends) - set(names):
+            raise UnknownObjectError(name, names)
+        s, o = map(names.index, ends)
         pair = [snapshot.objects[s], snapshot.objects[o]]
         image = self._images.nearest(pair[0].last_seen_ns)
-        if s == o or image is None or pair[0].last_seen_ns != pair[1].last_seen_ns:
-            raise FactError(f"no recent image shows both {triple[0]} and {triple[2]}")
-        method = parse_method(settings.method)
+        if (s == o) != is_question or image is None or pair[0].last_seen_ns != pair[1].last_seen_ns:
+            raise FactError(f"no recent image shows {' together with '.join(filter(None, triple[::2]))}")
+        method = parse_method("vanilla" if is_question else settings.method)
         requests = requests_needed(method, triple[1])
         if not self._budget.allows(requests, settings.requests_per_minute, time.monotonic()):
             raise FactError(
@@ -138,7 +150,7 @@ class VerifierNode(Node):
             )
         self._budget.spend(requests, time.monotonic())
         rest = [item for item in snapshot.objects if item not in pair and item.last_seen_ns == pair[0].last_seen_ns]
-        revision = int(snapshot.revisions[s, o, FACT_PREDICATES.index(triple[1])])
+        revision = int(snapshot.revisions[s, o, snapshot.predicates.index(triple[1])])
         job = _Job(
             triple,
             snapshot,
@@ -155,7 +167,13 @@ class VerifierNode(Node):
 
     def _ask(self, job: _Job) -> None:
         rgb, objects = upright_objects(decode_image(job.image), job.objects, self._rotation)
-        job.outcome = self._verifier.verify(marked_question(rgb, objects, 0, job.triple[1], 1, job.method), job.method)
+        own = self._questions.get(job.triple[1])
+        question = (
+            question_about(rgb, objects[0], own.ask)
+            if own
+            else marked_question(rgb, objects, 0, job.triple[1], 1, job.method)
+        )
+        job.outcome = self._verifier.verify(question, job.method)
 
     def _fail(self, error: Exception) -> None:
         self._diagnostics.skipped(error)

@@ -1,73 +1,160 @@
-"""An object detector from the Hugging Face hub, so that a camera is all that a newcomer needs."""
+"""The bundled detector: it follows named and shown objects or, given neither, finds the classes of a fixed model."""
 
-from dataclasses import dataclass
-from typing import Any
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..errors import ModelError, one_line
+from ..errors import InputError
+from ..files import read_json
 from ..inputs.rotation import upright
-from ..scene import SceneObject
-from ..settings import setting
+from ..inputs.stamps import Stamp, StampGate
+from ..models.predictor import checked_boxes, checked_size
+from ..models.runtimes.hardware import check_device_name
+from ..scene import SECOND, SceneObject, boxes_of, changed
+from .examples import Example, load_examples, save_examples
+from .finder import Finder
+from .follower import Follower, Runner, at_once
+from .hub import model_folder
+from .owl.checkpoint import CONFIG
+from .settings import FIXED_CLASS_MODEL, MAX_FOLLOWED, OPEN_VOCABULARY_MODEL, DetectorSettings, check_name
 
+if TYPE_CHECKING:
+    from .fixed_classes import FixedClassDetector
 
-@dataclass(frozen=True)
-class DetectorSettings:
-    model: str = setting("facebook/detr-resnet-50", "An object detection model on the hub, or its folder.")
-    device: str = setting("auto", "`auto`, `cpu`, `cuda` or `cuda:N`.")
-    threads: int = setting(0, "CPU threads; 0 leaves it to torch.", (0, 256))
-    min_score: float = setting(0.7, "Lowest score to report.", (0, 1), live=True)
-    image_size: int = setting(
-        480, "Shorter side at which the image is searched, for models that allow any.", (64, 2048), live=True
-    )
-    rotation: int = setting(0, "Degrees clockwise that turn the image upright.", choices=(0, 90, 180, 270), live=True)
+_LEAST_STEP_NS = SECOND // 16  # following gains nothing from more frames than this
+_LEAST_SIDE = 4  # pixels of a shown box
 
 
 class Detector:
-    def __init__(self, settings: DetectorSettings):
-        import torch
-        import transformers
+    """Boxes are in the image as it came. A model is loaded when it is first needed."""
 
-        from ..models.runtimes.torch_runtime import choose_device
+    def __init__(self, settings: DetectorSettings, run: Runner = at_once, expects_examples: bool = False):
+        check_device_name(settings.device)
+        self.settings, self._run = settings, run
+        self.follower: Follower | None = None
+        self._fixed: FixedClassDetector | None = None
+        self._gate, self._shown = StampGate(), 0
+        self._stepped_ns: int | None = None
+        self._reported: tuple[int, list[str]] | None = None
+        if settings.names or settings.examples or expects_examples:
+            self._following().prepare(settings.names)
+        else:
+            self._fixed_classes()
+        for rgb, examples in load_examples(Path(settings.examples).expanduser()) if settings.examples else ():
+            self.show(rgb, examples, keep=False)
 
-        self.settings, self.device = settings, choose_device(settings.device)
-        if settings.threads:
-            torch.set_num_threads(settings.threads)
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        try:
-            options: dict[str, Any] = {"trust_remote_code": False}
-            self._processor = transformers.AutoImageProcessor.from_pretrained(settings.model, **options)
-            model = transformers.AutoModelForObjectDetection.from_pretrained(settings.model, **options)
-        except (OSError, ValueError, RuntimeError) as error:
-            raise ModelError(
-                f"cannot load the detector {settings.model}; with no network, name its folder ({one_line(error)[:160]})"
-            ) from error
-        self._model = model.to(self.device).eval()
+    @property
+    def device(self) -> str:
+        return self.follower.device if self.follower else str(self._fixed_classes().device)
 
-    def detect(self, rgb: np.ndarray) -> list[SceneObject]:
-        """Best first, with no ids, and boxes in the image as it came."""
-        import torch
+    @property
+    def follows(self) -> bool:
+        return bool(self.follower or self.settings.names)
 
-        settings = self.settings
-        turned, _ = upright(rgb, np.zeros((0, 4)), settings.rotation)
-        any_size = self._processor.size.get("shortest_edge") and self._processor.size.get("longest_edge")
-        size = (
-            {"size": {"shortest_edge": settings.image_size, "longest_edge": 2 * settings.image_size}}
-            if any_size
-            else {}
+    def wants(self, stamp_ns: int) -> bool:
+        """False for a frame so soon after the last that it need not even be decoded."""
+        least = 0.9 * min(_LEAST_STEP_NS, SECOND / self.settings.report_rate)
+        return self._stepped_ns is None or not 0 <= stamp_ns - self._stepped_ns < least
+
+    def detect(self, rgb: np.ndarray, stamp_ns: int, arrival_ns: int | None = None) -> list[SceneObject] | None:
+        """None for a frame that is not worth reporting, as `report_rate` says."""
+        stamp_ns = stamp_ns or arrival_ns or 0  # a camera that does not stamp its images
+        if not self.follows:
+            return self.detect_once(rgb)
+        follower, verdict = self._following(), self._gate.judge(stamp_ns, arrival_ns)
+        if verdict is Stamp.ODD:
+            return None
+        if verdict is not Stamp.GOOD:
+            follower.restart()
+            self._stepped_ns = self._reported = None
+        if not self.wants(stamp_ns):
+            return None
+        interval = SECOND / self.settings.report_rate
+        turned, self._stepped_ns = self._upright(rgb), stamp_ns
+        objects = self._as_it_came(turned, follower.step(turned, stamp_ns))
+        ids = [item.id for item in objects]
+        if self._reported and stamp_ns - self._reported[0] < 0.9 * interval and set(ids) <= set(self._reported[1]):
+            return None
+        self._reported = stamp_ns, ids
+        return objects
+
+    def detect_once(self, rgb: np.ndarray) -> list[SceneObject]:
+        """For a photo, or a detector with fixed classes. The objects have no ids."""
+        turned = self._upright(rgb)
+        if self.settings.names:
+            return self._as_it_came(turned, self._following().find(turned))
+        return self._as_it_came(turned, self._fixed_classes().detect(turned, self.settings))
+
+    def show(self, rgb: np.ndarray, examples: Sequence[Example], keep: bool = True) -> None:
+        """With `keep`, they also go into the folder that the setting `examples` names, if it names one."""
+        (width, height), labels = checked_size(rgb), [" ".join(label.split()) for label, _ in examples]
+        boxes = checked_boxes([box for _, box in examples], width, height)
+        for label, box in zip(labels, boxes, strict=True):
+            check_name(label)
+            if (box[2:] - box[:2]).min() < _LEAST_SIDE:
+                raise InputError(f"the box of {label} has fewer than {_LEAST_SIDE} pixels across within the image")
+        if self._shown + len(labels) > MAX_FOLLOWED:
+            raise InputError(f"{self._shown + len(labels)} shown objects are over the limit of {MAX_FOLLOWED}")
+        follower, (turned, turned_boxes) = self._following(), upright(rgb, boxes, self.settings.rotation)
+        if keep and self.settings.examples:
+            save_examples(Path(self.settings.examples).expanduser(), rgb, list(zip(labels, boxes, strict=True)))
+        follower.show(turned, list(zip(labels, turned_boxes, strict=True)))
+        self._shown += len(labels)
+
+    def never_found(self) -> str:
+        """Which names no object has had, and what to try. Empty if there is none."""
+        scores = self.follower.discovery.best_scores if self.follower else {}
+        missing = [n for n in self.settings.names if self.follower and n in scores and n not in self.follower.found]
+        return (
+            ""
+            if not missing
+            else (
+                f"Never found: {', '.join(f'{name} (best score {scores[name]:.3f})' for name in missing)}. "
+                f"If it is in view, try a plainer English name or one with its colour, lower min_name_score "
+                f"from {self.settings.min_name_score:g}, or show the object once."
+            )
         )
-        inputs = self._processor(images=turned, return_tensors="pt", input_data_format="channels_last", **size).to(
-            self.device
-        )
-        with torch.inference_mode():
-            outputs = self._model(**inputs)
-        found = self._processor.post_process_object_detection(outputs, settings.min_score, [turned.shape[:2]])[0]
-        _, boxes = upright(turned, found["boxes"].cpu().numpy(), -settings.rotation % 360)
-        boxes, names = np.clip(boxes, 0, rgb.shape[1::-1] * 2), self._model.config.id2label
-        rows = sorted(
-            zip(found["scores"].tolist(), found["labels"].tolist(), boxes.tolist(), strict=True), reverse=True
-        )
-        return [
-            SceneObject("", names[label], tuple(box), score, index) for index, (score, label, box) in enumerate(rows)
-        ]
+
+    def _following(self) -> Follower:
+        if self.follower is None:
+            self.follower, self._fixed = Follower(open_finder(self.settings), self.settings, self._run), None
+        self.follower.settings = self.settings
+        return self.follower
+
+    def _fixed_classes(self) -> "FixedClassDetector":
+        if self._fixed is None:
+            from .fixed_classes import FixedClassDetector
+
+            self._fixed = FixedClassDetector(self.settings)
+        return self._fixed
+
+    def _upright(self, rgb: np.ndarray) -> np.ndarray:
+        checked_size(rgb)
+        return upright(rgb, np.zeros((0, 4)), self.settings.rotation)[0]
+
+    def _as_it_came(self, turned: np.ndarray, objects: list[SceneObject]) -> list[SceneObject]:
+        if not self.settings.rotation:
+            return objects
+        boxes = upright(turned, boxes_of(objects), -self.settings.rotation % 360)[1]
+        return [changed(item, box=tuple(box)) for item, box in zip(objects, boxes.tolist(), strict=True)]
+
+
+def open_finder(settings: DetectorSettings) -> Finder:
+    is_default = settings.model in (FIXED_CLASS_MODEL, OPEN_VOCABULARY_MODEL)
+    config = {"model_type": "owlvit"} if is_default else read_json(model_folder(settings.model, [CONFIG]) / CONFIG)
+    if config.get("model_type") == "owlvit":
+        from .owl.finder import OwlFinder
+
+        return OwlFinder(OPEN_VOCABULARY_MODEL if is_default else settings.model, settings.device, settings.threads)
+    if "text_config" in config:
+        from .zero_shot import ZeroShotFinder
+
+        return ZeroShotFinder(settings.model, settings.device, settings.threads)
+    logging.getLogger(__name__).warning(
+        "%s has fixed classes, so %s finds yours.", settings.model, OPEN_VOCABULARY_MODEL
+    )
+    return open_finder(replace(settings, model=OPEN_VOCABULARY_MODEL))

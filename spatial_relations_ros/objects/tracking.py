@@ -26,6 +26,8 @@ class _Track:
 
 
 class Tracker:
+    patience_ns = _PATIENCE_NS
+
     def __init__(self) -> None:
         self._tracks: list[_Track] = []
         self._count = 0
@@ -57,6 +59,9 @@ class Tracker:
                 self._tracks.append(track)
             result[position] = changed(item, id=track.id)
         return result
+
+    def end_tracks(self) -> None:
+        self._tracks = []
 
     def rescale(self, across: float, down: float) -> None:
         """The camera changed its resolution."""

@@ -1,21 +1,23 @@
 """Our facts in the words of a PDDL domain."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import InputError
-from ..facts.model import CLEAR, FACT_PREDICATES, FALSE, TRUE, Snapshot
-from ..facts.names import safe_stem
+from ..facts.model import CLEAR, FALSE, HELD, TRUE, Snapshot
+from ..facts.names import plain_label, safe_stem
+from ..facts.vocabulary import BUILT_IN, Predicate
 from ..files import read_yaml, shipped
 from ..predicates import UNKNOWN
+from ..scene import Triple
 from ..settings import from_mapping, suggestion
 
 Atom = tuple[str, ...]  # a predicate and its arguments
-LOOSE = "loose"  # neither on nor in anything that was detected
 _PDDL_NAME = re.compile(r"[a-z][a-z0-9_-]*")
 
 
@@ -31,12 +33,36 @@ class Mapping:
     traits_unless: dict[str, tuple[str, ...]] = field(default_factory=dict)
     always: tuple[str, ...] = ()
 
+    region_type: str = ""
+    vocabulary: tuple[Predicate, ...] = field(default=BUILT_IN, repr=False)  # not from the file
+
     def type_of(self, label: str) -> str:
         """Empty for an object that the domain has no place for."""
         return next((kind for name, kind in self.types.items() if _same(name, label)), self.default_type)
 
+    def has_trait(self, label: str, trait: str) -> bool:
+        listed = any(_same(name, label) for name in self.traits.get(trait, ()))
+        return listed or (
+            trait in self.traits_unless and not any(_same(name, label) for name in self.traits_unless[trait])
+        )
+
+    def arity(self, name: str) -> int:
+        """Of one of our predicates, or else of the domain's. A region counts as an argument."""
+        arities = {known.name: known.arity + bool(known.region) for known in self.vocabulary}
+        theirs = {theirs: arities[ours] for ours, theirs in self.predicates.items()}
+        return arities.get(name, theirs.get(name, 0 if name in self.always else 1))
+
+    def in_our_words(self, triple: Triple) -> list[Triple]:
+        subject, name, other = triple
+        meanings = [ours for ours, theirs in self.predicates.items() if theirs == name]
+        return [
+            (other, ours, subject) if ours in self.swapped and other else (subject, ours, other) for ours in meanings
+        ]
+
     def instances(self, snapshot: Snapshot) -> dict[str, str]:
-        return {item.name: kind for item in snapshot.objects if (kind := self.type_of(item.sighting.label))}
+        things = {item.name: kind for item in snapshot.objects if (kind := self.type_of(item.sighting.label))}
+        regions = [known.region for known in self.vocabulary if known.region and known.name in self.predicates]
+        return things | dict.fromkeys(regions, self.region_type or self.default_type)
 
     def atom(self, predicate: str, *names: str) -> Atom:
         return (self.predicates[predicate], *(names[::-1] if predicate in self.swapped else names))
@@ -58,36 +84,36 @@ class Mapping:
 
     def _candidates(self, snapshot: Snapshot) -> Iterator[tuple[Atom, int]]:
         names = [item.name for item in snapshot.objects]
-        supports = snapshot.truths[..., [FACT_PREDICATES.index("on"), FACT_PREDICATES.index("in")]]
-        single = {
-            CLEAR: snapshot.truths[..., -1].diagonal(),
-            LOOSE: np.where(
-                (supports == TRUE).any((1, 2)), FALSE, np.where((supports == UNKNOWN).any((1, 2)), UNKNOWN, TRUE)
-            ),
-        }
-        for predicate in self.predicates:
-            if predicate in single:
+        mapped = [known for name in self.predicates for known in self.vocabulary if known.name == name]
+        for known in mapped:
+            if known.arity == 0:
+                yield self.atom(known.name), snapshot.propositions.get(known.name, UNKNOWN)
+            elif known.arity == 1:
+                truths = snapshot.one_place(known.key)
+                if known.name == CLEAR and HELD in self.predicates:  # nothing can be stacked on what is in the hand
+                    truths = np.where(snapshot.one_place(HELD) == TRUE, FALSE, truths)
+                region = [known.region] if known.region else []
                 yield from (
-                    (self.atom(predicate, name), int(truth))
-                    for name, truth in zip(names, single[predicate], strict=True)
+                    (self.atom(known.name, name, *region), int(t)) for name, t in zip(names, truths, strict=True)
                 )
-            else:
-                plane = snapshot.truths[..., FACT_PREDICATES.index(predicate)]
+            elif known.key in snapshot.predicates:
+                plane = snapshot.truths[..., snapshot.predicates.index(known.key)]
                 yield from (
-                    (self.atom(predicate, names[s], names[o]), int(t)) for (s, o), t in np.ndenumerate(plane) if s != o
+                    (self.atom(known.name, names[s], names[o]), int(t)) for (s, o), t in np.ndenumerate(plane) if s != o
                 )
-        for traits, wanted in ((self.traits, True), (self.traits_unless, False)):
-            for trait, labels in traits.items():
-                for item in snapshot.objects:
-                    if any(_same(label, item.sighting.label) for label in labels) == wanted:
-                        yield (trait, item.name), TRUE
+        for trait in dict.fromkeys((*self.traits, *self.traits_unless)):
+            yield from (
+                ((trait, item.name), TRUE) for item in snapshot.objects if self.has_trait(item.sighting.label, trait)
+            )
 
 
-def read_mapping(path: str = "") -> Mapping:
+def read_mapping(path: str = "", vocabulary: tuple[Predicate, ...] = BUILT_IN) -> Mapping:
     file = Path(path).expanduser() if path else shipped("config/mapping.yaml")
     content = read_yaml(file)
     try:
-        mapping = from_mapping(Mapping, content)
+        if "vocabulary" in content:
+            raise InputError("vocabulary is not a setting")
+        mapping = replace(from_mapping(Mapping, content), vocabulary=vocabulary)
         _check(mapping)
     except InputError as error:
         raise InputError(f"{file}: {error}") from error
@@ -95,13 +121,18 @@ def read_mapping(path: str = "") -> Mapping:
 
 
 def _same(first: str, second: str) -> bool:
-    return safe_stem(first) == safe_stem(second) and (safe_stem(first) != "object" or first == second)
+    """Whole labels, in any script. Latin ones also match without their accents and punctuation, as their names do."""
+    letters = unicodedata.normalize("NFKD", first + second)
+    is_latin = all(letter.isascii() or unicodedata.combining(letter) for letter in letters)
+    return plain_label(first) == plain_label(second) or (is_latin and safe_stem(first) == safe_stem(second) != "object")
 
 
 def _check(mapping: Mapping) -> None:
-    known = (*FACT_PREDICATES, LOOSE)
+    known = dict.fromkeys(predicate.name for predicate in mapping.vocabulary)
     for name in mapping.predicates.keys() - set(known):
-        raise InputError(f"predicates.{name} is not one of our predicates; known: {', '.join(known)}")
+        raise InputError(
+            f"predicates.{name} is not one of our predicates, nor in user_predicates; known: {', '.join(known)}"
+        )
     for name in set(mapping.swapped) - mapping.predicates.keys():
         raise InputError(f"swapped names {name!r}, which is not under predicates{suggestion(name, mapping.predicates)}")
     for name in mapping.argument_types.keys() - set(mapping.predicates.values()):
@@ -110,7 +141,11 @@ def _check(mapping: Mapping) -> None:
         )
     if not mapping.predicates or not (mapping.types or mapping.default_type):
         raise InputError("nothing is mapped; give `predicates`, and `types` or `default_type`")
-    names = {"domain": mapping.domain} | ({"default_type": mapping.default_type} if mapping.default_type else {})
+    has_regions = any(known.region and known.name in mapping.predicates for known in mapping.vocabulary)
+    if has_regions and not (mapping.region_type or mapping.default_type):
+        raise InputError("regions are mapped, and have no type; give `region_type`")
+    names = {"domain": mapping.domain}
+    names |= {key: name for key in ("default_type", "region_type") if (name := getattr(mapping, key))}
     names |= {f"predicates.{key}": name for key, name in mapping.predicates.items()}
     names |= {f"types.{key}": name for key, name in mapping.types.items()}
     names |= {f"traits.{name}": name for name in (*mapping.traits, *mapping.traits_unless)}

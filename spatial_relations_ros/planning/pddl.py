@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import FactError
-from ..facts.consistency import BASE_COLUMNS, expanded, impossible
-from ..facts.model import CLEAR, FALSE, TRUE, NamedObject, Snapshot
+from ..facts.archive import with_remembered
+from ..facts.consistency import BASE_COLUMNS, impossible
+from ..facts.derived import Singles, all_truths
+from ..facts.model import FALSE, TRUE, NamedObject, Snapshot
 from ..facts.names import safe_stem
 from ..files import read_text, shipped
 from ..predicates import PREDICATES, UNKNOWN, columns
 from ..scene import Scene
-from .mapping import LOOSE, Atom, Mapping
+from .mapping import Atom, Mapping
 
 MAX_GOAL_LENGTH = 20_000
 _KEYWORDS = {
@@ -40,11 +42,17 @@ class Problem:
 
 
 def write_problem(snapshot: Snapshot, mapping: Mapping, goal: str = "") -> Problem:
+    snapshot = with_remembered(snapshot, re.findall(r"\w+", goal[:MAX_GOAL_LENGTH].lower()))
     instances, atoms = mapping.instances(snapshot), mapping.atoms(snapshot)
     wanted = _goal(goal, mapping, instances)
-    true = [(name,) for name in mapping.always] + [atom for atom, truth in atoms.items() if truth == TRUE]
+    true = dict.fromkeys([*((name,) for name in mapping.always), *(atom for atom in atoms if atoms[atom] == TRUE)])
     unknown = tuple(_text(atom) for atom, truth in atoms.items() if truth == UNKNOWN)
     lines = [
+        *(
+            f"; {item.name}: {_printable(item.sighting.label)}"
+            for item in snapshot.objects
+            if not item.sighting.label.isascii()
+        ),
         "(define (problem scene)",
         f"  (:domain {mapping.domain})",
         "  (:objects" + "".join(f"\n    {name} - {kind}" for name, kind in instances.items()) + ")",
@@ -77,8 +85,15 @@ def snapshot_of(scene: Scene, mapping: Mapping) -> Snapshot:
         holds[..., PREDICATES.index(name)] = prediction.holds[..., column]
         chances[..., PREDICATES.index(name)] = prediction.probabilities[..., column]
     beliefs = holds[..., BASE_COLUMNS]
-    truths = expanded(np.where(impossible(beliefs, chances[..., BASE_COLUMNS]), FALSE, beliefs))
+    free = np.full(count, TRUE if "on" in prediction.meanings else UNKNOWN)
+    beliefs = np.where(impossible(beliefs, chances[..., BASE_COLUMNS]), FALSE, beliefs)
+    truths = all_truths(beliefs, Singles(free, free, np.full(count, FALSE), TRUE))[:-1, :-1]
     return Snapshot(tuple(objects), truths, np.zeros_like(truths))
+
+
+def _printable(label: str) -> str:
+    """For a comment that tells which object is which, as a name cannot hold the letters of every script."""
+    return "".join(letter if letter.isalnum() else " " for letter in label[:60])
 
 
 def _text(atom: Atom) -> str:
@@ -99,7 +114,12 @@ def _goal(goal: str, mapping: Mapping, instances: dict[str, str]) -> list[str]:
     else:
         phrases = [part.split() for part in re.split(r",|\band\b", text) if part.strip()]
         literals = [
-            (False, words if words[0] not in instances and len(words) < 3 else [*words[1:2], words[0], *words[2:]])
+            (
+                False,
+                words
+                if len(words) == 1 or (words[0] not in instances and len(words) < 3)
+                else [*words[1:2], words[0], *words[2:]],
+            )
             for words in phrases
         ]
     return [
@@ -110,11 +130,8 @@ def _goal(goal: str, mapping: Mapping, instances: dict[str, str]) -> list[str]:
 
 def _goal_atom(words: list[str], mapping: Mapping, instances: dict[str, str]) -> str:
     predicate, *names = words or [""]
-    arity = {
-        name: 1 if ours in (CLEAR, LOOSE) else 2
-        for ours, theirs in mapping.predicates.items()
-        for name in (ours, theirs)
-    }
+    arity = {ours: mapping.arity(ours) for ours in mapping.predicates}
+    arity |= {theirs: mapping.arity(ours) for ours, theirs in mapping.predicates.items()}
     arity |= dict.fromkeys(mapping.always, 0)
     if predicate not in arity:
         raise FactError(f"the goal names the predicate {predicate!r}; known: {', '.join(arity)}")

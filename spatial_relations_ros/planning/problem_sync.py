@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from ..facts.model import FALSE, TRUE, Snapshot
+from ..facts.model import FALSE, HAND_EMPTY, TRUE, Snapshot
+from ..predicates import UNKNOWN
 from ..settings import setting
 from .mapping import Atom, Mapping
 
@@ -11,6 +12,7 @@ from .mapping import Atom, Mapping
 @dataclass(frozen=True)
 class BridgeSettings:
     mapping: str = setting("", "YAML file that maps facts onto your domain; empty for the shipped domain.")
+    user_predicates: str = setting("", "As for fact_node, if the mapping names any of them.")
     expert: str = setting("problem_expert", "Prefix of the problem expert's services.")
     continuous: bool = setting(False, "Sync on every `facts` message. This can fail a running action.", live=True)
     timeout: float = setting(2.0, "Seconds to wait for each answer of the expert.", (0.1, 60), live=True)
@@ -21,16 +23,24 @@ class BridgeSettings:
 
 @dataclass(frozen=True)
 class Difference:
-    instances: dict[str, str]  # with their types; adding one again does no harm
+    instances: dict[str, str]  # all of ours, with their types
     remove: list[Atom]
     add: list[Atom]
 
 
-def difference(snapshot: Snapshot, mapping: Mapping, atoms: Collection[Atom]) -> Difference:
-    """We own the mapped predicates, so those about objects that have left the state go too. Unknown facts stay."""
+def difference(snapshot: Snapshot, mapping: Mapping, atoms: Collection[Atom], is_new_epoch: bool = False) -> Difference:
+    """We own the mapped predicates, so those about objects that have left the state go too.
+
+    Unknown facts stay, unless the names have changed their meaning with the epoch.
+    """
     ours, owned = mapping.atoms(snapshot), set(mapping.predicates.values())
-    return Difference(
-        mapping.instances(snapshot),
-        [atom for atom in atoms if atom[0] in owned and ours.get(atom, FALSE) == FALSE],
-        [atom for atom, truth in ours.items() if truth == TRUE and atom not in atoms],
-    )
+    if is_new_epoch:
+        owned |= {*mapping.traits, *mapping.traits_unless}
+    doubted = (FALSE, UNKNOWN) if is_new_epoch else (FALSE,)
+    remove = [atom for atom in atoms if atom[0] in owned and ours.get(atom, FALSE) in doubted]
+    # The executor removes `hand_empty` on a pick, and a sync in the middle of that must not put it back.
+    hand_is_free = snapshot.propositions.get(HAND_EMPTY) != FALSE
+    hand_is_free &= not any(atom[0] == "holding" and atom not in remove for atom in atoms)
+    constants = [(name,) for name in mapping.always if hand_is_free]
+    wanted = dict.fromkeys([*constants, *(atom for atom, truth in ours.items() if truth == TRUE)])
+    return Difference(mapping.instances(snapshot), remove, [atom for atom in wanted if atom not in atoms])

@@ -1,24 +1,45 @@
-"""Reading any kind of bag, and finding its topics."""
+"""Reading any kind of bag."""
 
-import re
 import shlex
+import shutil
+import tempfile
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from rosbags.highlevel import AnyReader
+import zstandard
 
 from ..errors import BagError, one_line
-from ..inputs.detections import DETECTION_TYPES
-from ..inputs.images import IMAGE_TYPES, is_depth
-from ..messages.typestore import BagKit
+from ..inputs.videos import natural_order
+from .decoding import Decoder, full_name
+from .storage import mcap_file, ros1_file, sqlite_file
+from .storage.base import END_OF_TIME, Storage
 
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_KINDS = {
+    mcap_file.MAGIC: mcap_file.McapFile,
+    sqlite_file.MAGIC: sqlite_file.SqliteFile,
+    ros1_file.MAGIC: ros1_file.Ros1File,
+}
 _REPAIRS = {
     ".mcap": "mcap recover {0} -o repaired.mcap",
     ".db3": "sqlite3 {0} .recover | sqlite3 repaired.db3",
     ".bag": "rosbag reindex {0}",
+    ".active": "rosbag reindex {0}",
 }
+BAG_SUFFIXES = (*_REPAIRS, ".zstd")
+
+
+def bag_files(path: Path) -> list[Path]:
+    """The files themselves say all that metadata.yaml does, which a crash never writes."""
+    folder = path.parent if path.name == "metadata.yaml" else path
+    if not folder.is_dir():
+        return [path]
+    files = [file for file in folder.iterdir() if file.suffix in BAG_SUFFIXES and not file.name.startswith(".")]
+    # Playing a compressed bag leaves an unpacked copy beside it.
+    return sorted((file for file in files if file.with_name(f"{file.name}.zstd") not in files), key=natural_order)
 
 
 class Bag:
@@ -26,22 +47,17 @@ class Bag:
 
     def __init__(self, path: Path):
         self.path, self.damage = path, list[str]()
-        self._stack, self._readers, self._store = ExitStack(), list[tuple[Path, Any]](), BagKit().store
+        self._stack, self._files = ExitStack(), list[tuple[Path, Storage]]()
+        self._decoders: dict[tuple[Path, str], Decoder] = {}
+        self._firsts: dict[str, Any] = {}
         if not path.exists():
-            raise BagError(f"there is no bag at {path}")
-        folder = path if path.is_dir() else path.parent
-        files = sorted((f for f in folder.iterdir() if f.suffix in (*_REPAIRS, ".zstd")), key=_natural)
-        # The metadata says how a bag is compressed, so a bag's only file is read through its folder.
-        if (folder / "metadata.yaml").exists() and (path.is_dir() or path.name == "metadata.yaml" or files == [path]):
-            self._open(folder)
-        if not self._readers:  # a power loss leaves no metadata, and often one broken file after whole ones
-            whole_bag_error, self.damage = self.damage, []
-            for file in files if path.is_dir() or path.name == "metadata.yaml" else [path]:
-                self._open(file)
-            if not self._readers:
-                raise BagError([*self.damage, *whole_bag_error, f"{path} holds no .mcap, .db3 or .bag file"][0])
-        self.topics = {c.topic: c.msgtype for _, reader in self._readers for c in reader.connections if c.msgcount}
-        self.start_ns = min(reader.start_time for _, reader in self._readers)
+            raise BagError(f"there is no bag at {path}, and no video or folder of images")
+        for file in bag_files(path):
+            self._open(file)
+        if not self._files:
+            raise BagError([*self.damage, f"{path} holds no .mcap, .db3 or .bag file, and no images"][0])
+        self.topics = {name: full_name(topic.kind) for _, file in self._files for name, topic in file.topics.items()}
+        self.start_ns = min(file.start_ns for _, file in self._files)
 
     def __enter__(self) -> "Bag":
         return self
@@ -50,43 +66,33 @@ class Bag:
         self._stack.close()
 
     def count(self, topics: Collection[str]) -> int:
-        return sum(c.msgcount for _, reader in self._readers for c in reader.connections if c.topic in topics)
+        return sum(topic.count for _, file in self._files for name, topic in file.topics.items() if name in topics)
 
     def messages(
         self, topics: Collection[str], start_ns: int | None = None, stop_ns: int | None = None
     ) -> Iterator[tuple[str, int, Any]]:
         """Topic, time of recording, and the message; or in its place the error that decoding it gave."""
-        for path, reader in self._readers:
-            connections = [c for c in reader.connections if c.topic in topics]
+        for path, file in self._files:
+            own, was_whole = [name for name in topics if name in file.topics], file.is_whole
+            for name in own:
+                if (path, name) not in self._decoders:
+                    self._decoders[path, name] = Decoder(name, file.topics[name])
             try:
-                for connection, time_ns, data in reader.messages(connections, start_ns, stop_ns) if connections else ():
-                    try:
-                        message = reader.deserialize(data, connection.msgtype)
-                    except Exception as error:  # rosbags passes on whatever its generated code raises
-                        message = BagError(f"a message on {connection.topic} cannot be decoded as {connection.msgtype}")
-                        message.__cause__ = error
-                    yield connection.topic, time_ns, message
-            except Exception as error:  # and whatever the storage library raises
-                self.damage.append(_damage(path, error))
+                for name, time_ns, data in file.messages(own, start_ns or 0, stop_ns or END_OF_TIME) if own else ():
+                    if data[:4] == _ZSTD_MAGIC:
+                        data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
+                    yield name, time_ns, self._decoders[path, name].decode(data)
+            except Exception as error:  # each storage library has its own errors
+                self.damage.append(_damage(path, one_line(error)[:120]))
+            if was_whole and not file.is_whole:
+                self.damage.append(_damage(path, "every whole message before the break is used"))
 
-    def image_topic(self, asked: str | None) -> str:
-        cameras = [topic for topic in self.of_type(IMAGE_TYPES) if "overlay" not in topic.split("/")]
-        # If all begin with depth, they stay candidates, and each such frame is skipped with its cause.
-        candidates = [topic for topic in cameras if not self._is_depth(topic)] or cameras
-        candidates = [
-            topic
-            for topic in candidates
-            if topic.removesuffix("/compressed") == topic or topic.removesuffix("/compressed") not in candidates
-        ]
-        return self.choose(asked, candidates, IMAGE_TYPES, "colour image", "--image-topic")
-
-    def detection_topic(self, asked: str | None) -> str | None:
-        candidates = self.of_type(DETECTION_TYPES)
-        return (
-            self.choose(asked, candidates, DETECTION_TYPES, "detection", "--detections-topic")
-            if asked or candidates
-            else None
-        )
+    def first(self, topic: str) -> Any | None:
+        """The first message that can be decoded."""
+        if topic not in self._firsts:
+            found = (message for _, _, message in islice(self.messages([topic]), 20))
+            self._firsts[topic] = next((message for message in found if not isinstance(message, BagError)), None)
+        return self._firsts[topic]
 
     def of_type(self, types: Sequence[str]) -> list[str]:
         return sorted(topic for topic, kind in self.topics.items() if kind in types)
@@ -104,26 +110,35 @@ class Bag:
             raise BagError(f"{self.path} has several {what} topics; choose with {flag}: {', '.join(candidates)}")
         return candidates[0]
 
-    def _is_depth(self, topic: str) -> bool:
-        first = next(self.messages([topic]), (None, None, Exception()))[2]
-        return not isinstance(first, Exception) and is_depth(first)
-
     def _open(self, path: Path) -> None:
         try:
-            self._readers.append((path, self._stack.enter_context(AnyReader([path], default_typestore=self._store))))
+            plain = self._unpacked(path) if path.suffix == ".zstd" else path
+            with plain.open("rb") as file:
+                start = file.read(16)
+            kind = next((kind for magic, kind in _KINDS.items() if start.startswith(magic)), None)
+            if kind is None:
+                self.damage.append(f"cannot read {path} as a bag or a video, as it does not begin like one")
+                return
+            storage: Storage = self._stack.enter_context(closing(kind(plain)))
         except Exception as error:  # each storage library has its own errors
-            self.damage.append(_damage(path, error))
+            self.damage.append(_damage(path, one_line(error)[:120]))
+            return
+        if not storage.is_whole:
+            self.damage.append(
+                _damage(path, "every whole message is used" if storage.topics else "no message is whole")
+            )
+        if storage.is_whole or storage.topics:
+            self._files.append((path, storage))
+
+    def _unpacked(self, path: Path) -> Path:
+        plain = Path(self._stack.enter_context(tempfile.TemporaryDirectory())) / path.stem
+        with zstandard.open(path) as packed, plain.open("wb") as file:
+            shutil.copyfileobj(packed, file)
+        return plain
 
 
-def _natural(path: Path) -> list[Any]:
-    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", path.name)]
-
-
-def _damage(path: Path, error: Exception) -> str:
-    file = (
-        path if path.is_file() else max((f for f in path.iterdir() if f.suffix in _REPAIRS), key=_natural, default=path)
+def _damage(path: Path, detail: str) -> str:
+    repair = (
+        f"; repair it with: {_REPAIRS[path.suffix].format(shlex.quote(str(path)))}" if path.suffix in _REPAIRS else ""
     )
-    if file.suffix not in _REPAIRS:
-        return f"cannot read {path} as a bag ({one_line(error)[:120]})"
-    repair = _REPAIRS[file.suffix].format(shlex.quote(str(file)))
-    return f"{path} is damaged or cut short ({one_line(error)[:120]}); repair it with: {repair}"
+    return f"{path} is damaged or cut short ({detail}){repair}"

@@ -92,7 +92,7 @@ class Explanation:
 
     def _find(self, wanted: str, step: Step) -> int | None:
         objects = step.scene.objects
-        names = [step.state.name_of(item.id) for item in objects]
+        names = [step.state.name_of(item.id, step.scene.frame_id) for item in objects]
         for keys in (names, [item.id for item in objects], [item.label for item in objects]):
             if keys.count(wanted) == 1:
                 position = keys.index(wanted)

@@ -11,15 +11,16 @@ from typing import Any
 import numpy as np
 
 from ..datasets.examples import labels_of, naming_entry
+from ..drawing.overlay import draw_scene
 from ..errors import InputError
 from ..evaluation.html import jpeg_of
 from ..evaluation.metrics import Judged, mean_of, scores_by_predicate
 from ..evaluation.scoring import match_boxes
 from ..evaluation.steadiness import Steadiness
 from ..predicates import EXCLUSIVE, PREDICATES, UNKNOWN, columns
-from ..records import STAMP_TOLERANCE_NS, read_records
+from ..records import STAMP_TOLERANCE_NS, Record, objects_at_size, read_records
 from ..scene import SceneObject, boxes_of
-from .outputs import overlay_of
+from .outputs import picture_of
 from .player import Step
 
 _WORST_FRAMES = 8
@@ -28,12 +29,12 @@ _WORST_FRAMES = 8
 class LabelScore:
     def __init__(self, path: Path, keep_pictures: bool):
         self._path, self._keep_pictures = path, keep_pictures
-        self._labels: list[tuple[int, tuple[SceneObject, ...], np.ndarray]] = []
+        self._labels: list[tuple[int, Record, np.ndarray]] = []
         for number, record in enumerate(read_records(path), 1):
             with naming_entry(f"{path}, record {number}"):
                 if record.stamp_ns is None:
                     raise InputError('it needs a "stamp_ns", by which it is matched to a frame')
-                self._labels.append((record.stamp_ns, record.objects, labels_of(record, PREDICATES, PREDICATES)))
+                self._labels.append((record.stamp_ns, record, labels_of(record, PREDICATES, PREDICATES)))
         self._labels.sort(key=lambda entry: entry[0])
         self._rows: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
         self._counts: Counter[str] = Counter()
@@ -47,7 +48,8 @@ class LabelScore:
         at = bisect.bisect_left(self._labels, scene.stamp_ns - STAMP_TOLERANCE_NS, key=lambda entry: entry[0])
         if at == len(self._labels) or self._labels[at][0] > scene.stamp_ns + STAMP_TOLERANCE_NS:
             return
-        _, objects, labels = self._labels[at]
+        _, record, labels = self._labels[at]
+        objects = objects_at_size(record, scene.width, scene.height)
         column = columns(prediction.meanings)
         labels = np.where([name in column for name in PREDICATES], labels, UNKNOWN).astype(np.int8)
         found = match_boxes(boxes_of(objects), boxes_of(scene.objects))
@@ -109,7 +111,7 @@ class LabelScore:
         self, step: Step, objects: tuple[SceneObject, ...], found: dict[int, int], labels: np.ndarray
     ) -> None:
         for index, position in found.items():
-            if name := step.state.name_of(step.scene.objects[position].id):
+            if name := step.state.name_of(step.scene.objects[position].id, step.scene.frame_id):
                 self._counts["identity_switches"] += self._names.get(objects[index].id, name) != name
                 self._names[objects[index].id] = name
         truths, slot = (
@@ -140,7 +142,6 @@ class LabelScore:
         renamed = [
             replace(item, id=labelled.get(n, f"unlabelled_{n}"), label="") for n, item in enumerate(scene.objects)
         ]
-        step = replace(step, scene=replace(scene, objects=tuple(renamed)))
         wrong = sorted(np.argwhere(error > 0).tolist(), key=lambda cell: -error[tuple(cell)])
         lines = [
             f"{'missed' if truth[s, o, p] else 'wrong'}: {ids[s]} {PREDICATES[p]} {ids[o]} ({chances[s, o, p]:.2f})"
@@ -149,7 +150,7 @@ class LabelScore:
         entry = (
             badness,
             step.seconds,
-            jpeg_of(overlay_of(step)),
+            jpeg_of(draw_scene(picture_of(step), replace(scene, objects=tuple(renamed)))),
             "\n".join([f"{step.seconds:.1f} s, {len(wrong)} wrong", *lines]),
         )
         self._worst = heapq.nlargest(_WORST_FRAMES, [entry, *(kept for kept in self._worst if kept not in near)])

@@ -12,8 +12,9 @@ from typing import Any
 from ..errors import BagError
 from ..evaluation.html import Report
 from ..evaluation.tables import Table, table_of
+from ..planning.words import describe
 from .labels import LabelScore
-from .outputs import Output
+from .outputs import Facts, Output, Video
 from .player import Player
 from .summary import Summary
 
@@ -27,6 +28,7 @@ class Result:
     interrupted: bool
     seconds: float
     model_seconds: float
+    last_words: str  # the state at the end
 
 
 def replay(player: Player, unopened: Iterable[Output], labels: Path | None, keep_pictures: bool) -> Result:
@@ -42,20 +44,22 @@ def replay(player: Player, unopened: Iterable[Output], labels: Path | None, keep
                 *(stack.enter_context(closing(output)) for output in unopened),
             ]
             for output in outputs:
-                output.add(step)
+                if step.is_related or isinstance(output, Facts | Video):
+                    output.add(step)
             if stop.is_set():
                 break
-    warnings = [
-        *filter(None, [player.flow_problem()]),
-        *(f"{cause} ({count})" for cause, count in player.problems.most_common()),
-    ]
+    warnings = player.warnings()
     if not outputs:
         raise BagError(f"no frame could be replayed. {' '.join(warnings[:2]) or 'The chosen time holds no message.'}")
     figures: dict[str, Any] = {"overall": dict(sorted(player.counts.items())) | summary.figures()}
     if score and not stop.is_set():
         scored = score.figures()
         figures = scored | {"overall": figures["overall"] | scored["overall"]}
-    return Result(figures, warnings, summary, score, stop.is_set(), time.perf_counter() - started, player.model_seconds)
+    seconds, words = (
+        time.perf_counter() - started,
+        describe(player.state.snapshot(with_facts=False), player.state.predicates),
+    )
+    return Result(figures, warnings, summary, score, stop.is_set(), seconds, player.model_seconds, words)
 
 
 def replay_tables(results: Mapping[str, Result]) -> list[Table]:
@@ -80,6 +84,7 @@ def write_replay_report(path: Path, bag: Path, results: Mapping[str, Result], da
     ]:
         report.table(Table("Warnings", [""], warnings))
     for name, result in results.items():
+        report.section(f"At the end: {name}", result.last_words)
         timeline = result.summary.timeline()
         report.section(
             f"Facts over time: {name}",
@@ -98,15 +103,17 @@ def write_replay_report(path: Path, bag: Path, results: Mapping[str, Result], da
 
 @contextmanager
 def _stop_request() -> Iterator[threading.Event]:
-    """Ctrl-C ends the replay between frames, so that no file is cut mid-write. A second one ends it at once."""
+    """Ctrl-C or SIGTERM ends the replay between frames, so that no file is cut mid-write. A second one ends it at once."""
     stop = threading.Event()
 
     def ask_to_stop(*_: object) -> None:
         stop.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        for number in previous:
+            signal.signal(number, signal.default_int_handler)
 
-    previous = signal.signal(signal.SIGINT, ask_to_stop)
+    previous = {number: signal.signal(number, ask_to_stop) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield stop
     finally:
-        signal.signal(signal.SIGINT, previous)
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -2,16 +2,19 @@
 
 from collections import Counter
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..evaluation.html import jpeg_of, new_figure
-from ..facts.model import TRUE
-from ..predicates import EXCLUSIVE, UNKNOWN
+from ..facts.model import HELD, TRUE
+from ..predicates import EXCLUSIVE, PREDICATES, UNKNOWN
 from ..scene import Scene
 from .outputs import overlay_of
 from .player import Step
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _TIMELINE_ROWS, _MAX_TIMELINES, _MAX_CHANGES = 40, 2000, 2000
 _PICTURES = 4
@@ -36,12 +39,14 @@ class Summary:
             self._epoch, self._believed = step.state.epoch, None
             for timeline in self._timelines.values():
                 timeline.append((step.seconds, UNKNOWN))
-        believed = list(step.state.names), step.state.snapshot(with_facts=False).truths[..., :-1]
+        believed = list(step.state.names), step.state.snapshot(with_facts=False).truths[..., : len(PREDICATES)]
         self._counts["facts"] += _changes(self._believed, believed) if self._believed else 0
         self._believed = believed
         for fact in step.changes:
-            name = " ".join(fact.triple)
-            if fact.predicate in EXCLUSIVE and (name in self._timelines or len(self._timelines) < _MAX_TIMELINES):
+            name = " ".join(fact.triple).strip()
+            if fact.predicate in (*EXCLUSIVE, HELD) and (
+                name in self._timelines or len(self._timelines) < _MAX_TIMELINES
+            ):
                 timeline = self._timelines.setdefault(name, [])
                 timeline += [(step.seconds, fact.truth)][: _MAX_CHANGES - len(timeline)]
         if self._keep_pictures and (len(self._restless) < _PICTURES or flips > min(self._restless)[0]):
@@ -62,7 +67,7 @@ class Summary:
     def restless_frames(self) -> list[tuple[bytes, str]]:
         return [(jpeg, f"{seconds:.1f} s: {flips} decisions changed") for flips, seconds, jpeg in self._restless]
 
-    def timeline(self) -> Any | None:
+    def timeline(self) -> "Figure | None":
         """The on, in and above facts that were true for longest."""
         spans = {
             name: [

@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import threading
 import time
 from dataclasses import dataclass
@@ -17,10 +18,21 @@ from .settings import OMITTABLE, ClientSettings
 
 _FAILURES_BEFORE_PAUSE = 3
 _MAX_REPLY_CHARACTERS = 100_000
+_NEW_LIMIT = "max_completion_tokens"  # the only name that OpenAI's reasoning models take
+
+
+_REFUSED_LIMIT = re.compile(
+    rf"{_NEW_LIMIT}|(unsupported|unknown|unrecognized|not (take|support|permit)).*max_tokens|max_tokens.*(unsupported|not (support|permit|allow))",
+    re.I,
+)
 
 
 class ServerError(SpatialRelationsError):
     """No reply came, so asking again later may help."""
+
+
+class _GatewayError(ValueError):
+    """An error that came with the status 200."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +63,7 @@ class Client:
             max_retries=settings.retries,
         )
         self._lock = threading.Lock()
-        self._failures = 0
+        self._failures, self._limit_name = 0, "max_tokens"
         self._paused_until = 0.0
         self.last_error = ""
 
@@ -87,10 +99,26 @@ class Client:
             "max_tokens": max_tokens,
         }
         options: dict[str, Any] = {name: value for name, value in sampling.items() if name not in settings.omit}
-        raw = self._openai.chat.completions.with_raw_response.create(model=settings.vlm, messages=messages, **options)
+        limit, create = options.pop("max_tokens", None), self._openai.chat.completions.with_raw_response.create
+        try:
+            raw = create(
+                model=settings.vlm, messages=messages, extra_body=limit and {self._limit_name: limit}, **options
+            )
+        except openai.APIStatusError as error:
+            if not (
+                limit
+                and error.status_code in (400, 422)
+                and self._limit_name == "max_tokens"
+                and _REFUSED_LIMIT.search(str(error))
+            ):
+                raise
+            self._limit_name = _NEW_LIMIT
+            return self._request(rgb, prompt, max_tokens)
         response = raw.parse()
+        if not getattr(response, "choices", None) and (failure := getattr(response, "error", None)):
+            raise _GatewayError(failure.get("message", failure) if isinstance(failure, dict) else failure)
         choice, usage = response.choices[0], response.usage
-        text, problem = (choice.message.content or "").strip(), ""
+        text, problem = _text_of(choice.message.content).strip(), ""
         if refusal := getattr(choice.message, "refusal", None):
             problem = f"the model refused: {refusal}"
         elif choice.finish_reason == "length" or len(text) > _MAX_REPLY_CHARACTERS:
@@ -104,6 +132,8 @@ class Client:
         return Reply(self._redacted(text[:_MAX_REPLY_CHARACTERS]), self._redacted(problem), *tokens, raw.retries_taken)
 
     def _explain(self, error: Exception) -> str:
+        if isinstance(error, _GatewayError):
+            return f"the server reported an error: {one_line(error)[:200]}"
         if isinstance(error, openai.APITimeoutError):
             return f"the server timed out after {self._settings.timeout:g} s; raise timeout if it is just slow"
         if isinstance(error, openai.APIConnectionError):
@@ -119,3 +149,10 @@ class Client:
     def _redacted(self, text: str) -> str:
         # Servers repeat the key in their errors. Local ones take placeholders, which would match ordinary words.
         return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
+
+
+def _text_of(content: str | list[dict[str, str]] | None) -> str:
+    """Some servers send a list of parts, of which their thinking is one."""
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part.get("type", "text") in ("text", "output_text"))
+    return content or ""

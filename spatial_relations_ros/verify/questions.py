@@ -39,6 +39,11 @@ def unmarked_question(rgb: np.ndarray, subject: SceneObject, predicate: str, oth
     )
 
 
+def question_about(rgb: np.ndarray, item: SceneObject, text: str) -> Question:
+    """One of the user's own questions, about one boxed object."""
+    return Question(rgb, f"Look only at A. {' '.join(text.split())}", marked={"A": item})
+
+
 def marked_question(
     rgb: np.ndarray, objects: Sequence[SceneObject], subject: int, predicate: str, other: int, method: Method
 ) -> Question:

@@ -33,8 +33,11 @@ class Reading:
 
 
 def visible_text(reply: str) -> str:
-    """Without the model's private thinking and its Markdown emphasis."""
-    return re.sub(r"[*_`]", "", reply.rpartition("</think>")[2].partition("<think>")[0]).strip()
+    """Without the model's private thinking, its Markdown emphasis, and the markers that it sets around an answer."""
+    text = reply.rpartition("</think>")[2].partition("<think>")[0]
+    text = re.sub(r"<answer>\s*(?=(yes|no)\W*</answer>)", "\nAnswer: ", text, flags=re.I)
+    text = re.sub(r"\$?\\boxed\{(?:\\text\{)?(\w+)\}+\$?", r"\1", text)
+    return re.sub(r"<\|[\w ]+\|>|</?answer>|[*_`]", "", text).strip()
 
 
 def read_reply(reply: str, predicate: str = "") -> Reading:

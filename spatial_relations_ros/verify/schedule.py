@@ -1,7 +1,7 @@
 """Which fact to ask about next, and whether the budget allows it."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from ..facts.model import Fact, Snapshot
 from ..predicates import CONVERSE, UNKNOWN
@@ -32,7 +32,7 @@ class Agenda:
         self._asked = {
             (epoch, triple): revision
             for (epoch, triple), revision in self._asked.items()
-            if epoch == snapshot.epoch and {triple[0], triple[2]} <= names
+            if epoch == snapshot.epoch and {triple[0], triple[2]} <= {*names, ""}
         }
 
         def doubt(fact: Fact) -> float:
@@ -48,6 +48,18 @@ class Agenda:
             and (doubt(fact) <= settings.uncertainty or snapshot.stamp_ns - fact.since_ns <= settings.recent * SECOND)
         ]
         return sorted(due, key=doubt)
+
+    def unanswered(self, snapshot: Snapshot, questions: Collection[str]) -> list[Triple]:
+        """The user's questions about objects in view. fact_node makes one unknown again when its object changes."""
+        planes = [(name, snapshot.predicates.index(name)) for name in questions if name in snapshot.predicates]
+        return [
+            (item.name, name, "")
+            for name, plane in planes
+            for slot, item in enumerate(snapshot.objects)
+            if item.seen
+            and snapshot.truths[slot, slot, plane] == UNKNOWN
+            and self._asked.get((snapshot.epoch, (item.name, name, ""))) != snapshot.revisions[slot, slot, plane]
+        ]
 
     def note_asked(self, epoch: int, triple: Triple, revision: int) -> None:
         subject, predicate, other = triple

@@ -17,8 +17,8 @@ class ClientSettings:
     timeout: float = setting(30.0, "Seconds to wait for a reply.", (0.1, 3600))
     retries: int = setting(1, "Further tries after a time-out, 429 or 5xx.", (0, 10))
     pause: float = setting(30.0, "Seconds without requests after three failures in a row.", (0, 3600))
-    temperature: float = setting(1e-15, "Sampling temperature.", (0, 2))
-    top_p: float = setting(1e-15, "Nucleus sampling share.", (0, 1))
+    temperature: float = setting(0.0, "Sampling temperature.", (0, 2))
+    top_p: float = setting(1.0, "Nucleus sampling share.", (0, 1))
     seed: int = setting(0, "Sampling seed.")
     max_tokens: int = setting(1024, "Longest reply.", (1, 1_000_000))
     omit: tuple[str, ...] = setting((), "Which of temperature, top_p, seed and max_tokens the server refuses.")
@@ -36,6 +36,7 @@ class VerifierSettings(ClientSettings):
     predicates: tuple[str, ...] = setting(
         ("on", "in"), "Predicates to verify unasked; empty verifies only on request.", live=True
     )
+    user_predicates: str = setting("", "As for fact_node; its questions are asked here.")
     uncertainty: float = setting(
         0.2, "A fact is uncertain when its confidence is this near its threshold.", (0, 1), live=True
     )

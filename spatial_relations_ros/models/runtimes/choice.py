@@ -10,8 +10,7 @@ from ...errors import ModelError
 from ..locate import locate_backbone
 from ..spec import ModelSpec, read_spec
 from .hardware import check_device_name, cpu_has, default_threads, gpu_present
-from .onnx_runtime import OnnxRuntime, cached_export
-from .onnx_session import has_cuda
+from .onnx_runtime import OnnxRuntime, open_converted
 
 PRECISIONS = ("auto", "int8", "float32", "float16", "bfloat16")
 WHOLE_SCENE = ("scene_relativit", "scene_boxes")  # the designs whose graph does not depend on the number of pairs
@@ -19,10 +18,12 @@ WHOLE_SCENE = ("scene_relativit", "scene_boxes")  # the designs whose graph does
 
 class Runtime(Protocol):
     spec: ModelSpec
-    device: str
     backend: str
     precision: str
     max_objects: int
+
+    @property
+    def device(self) -> str: ...
 
     def inputs(self, rgb: np.ndarray, boxes: np.ndarray, labels: Sequence[str] | None, pairs: np.ndarray) -> Any: ...
 
@@ -42,8 +43,6 @@ def open_runtime(
             f"{path.name} carries its own predicates and normalisation; those arguments are for .pth files"
         )
     if path.suffix == ".onnx":
-        if device == "auto":
-            device = "cuda" if has_cuda() else "cpu"
         return OnnxRuntime(path, device, threads or default_threads())
 
     spec = None if is_published else read_spec(path)
@@ -57,7 +56,7 @@ def open_runtime(
     if spec and whole_scene and not on_gpu and precision != "bfloat16":
         if backbone and spec.backbone:
             locate_backbone(spec.backbone, backbone)  # a wrong folder is an error even when the cache could serve
-        return OnnxRuntime(cached_export(path, precision, backbone), "cpu", threads or default_threads())
+        return open_converted(path, precision, backbone, threads or default_threads())
 
     from ..paper.published import load_published
     from ..weights import load_model

@@ -1,6 +1,5 @@
 """Models as ONNX graphs, in float32 or with int8 matrix products."""
 
-import sys
 import tempfile
 import warnings
 from pathlib import Path
@@ -9,7 +8,6 @@ import numpy as np
 import onnx
 import torch
 
-from ...errors import SpatialRelationsError
 from ...files import replacing
 from ..base import RelationModel
 from ..spec import ModelSpec
@@ -89,11 +87,6 @@ def _export(
         onnx.save(graph, scratch)
 
 
-if __name__ == "__main__":
-    source, target, precision, backbone = sys.argv[1:]
-    try:
-        export_model(load_model(Path(source), backbone or None), Path(target), precision == "int8")
-    except SpatialRelationsError as error:
-        sys.exit(str(error))
-    except OSError as error:
-        sys.exit(f"cannot write {target} ({error.strerror}); set XDG_CACHE_HOME to a writable folder")
+def convert(model: str, target: str, precision: str, backbone: str) -> None:
+    """For `convert_in_child`."""
+    export_model(load_model(Path(model), backbone or None), Path(target), precision == "int8")

@@ -1,9 +1,6 @@
 """Running a model in ONNX Runtime, which needs no torch in the process."""
 
 import hashlib
-import os
-import subprocess
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,6 +11,7 @@ from ...files import PACKAGE, cache_folder
 from ...scene import MAX_OBJECTS
 from ..spec import spec_from_metadata
 from ..views import Arrays, all_pairs, batch_of, padded_zooms, prepare
+from .conversion import convert_in_child
 from .onnx_session import Session
 
 # The code that shapes the graph. When it changes, a cached conversion is out of date.
@@ -24,10 +22,14 @@ class OnnxRuntime:
     def __init__(self, path: Path, device: str, threads: int):
         self._session = Session(path, threads, device)
         self.spec = spec_from_metadata(self._session.metadata, path)
-        self.device, self.backend, self.precision = device, "onnx", self._session.metadata.get("precision", "float32")
+        self.backend, self.precision = "onnx", self._session.metadata.get("precision", "float32")
         size = self._session.input_shapes["boxes"][1]
         self._fixed_count = size if isinstance(size, int) else 0
         self.max_objects = self._fixed_count or MAX_OBJECTS
+
+    @property
+    def device(self) -> str:
+        return self._session.device
 
     def inputs(self, rgb: np.ndarray, boxes: np.ndarray, labels: Sequence[str] | None, pairs: np.ndarray) -> Arrays:
         scene, count = prepare(self.spec, rgb, boxes, labels), self._fixed_count
@@ -45,26 +47,13 @@ class OnnxRuntime:
         return self._session.run(inputs)["logits"][inputs.get("rows", slice(None))]
 
 
-def cached_export(model: Path, precision: str, backbone: str | Path | None) -> Path:
-    """Convert a model on its first use. Another process does it, so that torch never stays in a robot's memory."""
+def open_converted(model: Path, precision: str, backbone: str | Path | None, threads: int) -> OnnxRuntime:
+    """Convert a model on its first use, and keep the result."""
     sources = [model, *(path for name in _GRAPH_SOURCES for path in sorted(PACKAGE.glob(f"models/{name}")))]
     key = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
     target = cache_folder() / f"{model.stem}-{precision}-{key}.onnx"
-    if not target.exists():
-        command = [
-            sys.executable,
-            "-m",
-            f"{__package__}.onnx_export",
-            str(model),
-            str(target),
-            precision,
-            str(backbone or ""),
-        ]
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-        finished = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
-        if finished.returncode:
-            cause = finished.stderr.strip().splitlines()[-1:] or [
-                f"converting {model} ended with status {finished.returncode}"
-            ]
-            raise ModelError(cause[0])
-    return target
+    try:
+        return OnnxRuntime(target, "cpu", threads)
+    except ModelError:  # not converted yet, or damaged since
+        convert_in_child(f"{__package__}.onnx_export", model, target, precision, backbone or "")
+        return OnnxRuntime(target, "cpu", threads)

@@ -6,9 +6,9 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
 
 from ...errors import SpatialRelationsError, explain
 from .timers import steady_timer
@@ -33,13 +33,13 @@ class Window:
 
 
 # A node's own view: what stops it from working, what else is amiss, and values to show.
-Assessment = tuple[str, str, Mapping[str, Any]]
+Assessment = tuple[str, str, Mapping[str, object]]
 
 
 class Diagnostics:
     """Counting is safe from any thread."""
 
-    def __init__(self, node: Any, assess: Callable[[Window], Assessment], counters: tuple[str, ...]):
+    def __init__(self, node: Node, assess: Callable[[Window], Assessment], counters: tuple[str, ...]):
         self._node, self._assess = node, assess
         self._lock = threading.Lock()
         self._seconds = deque([Window()], maxlen=_WINDOW_SECONDS)

@@ -4,25 +4,37 @@ import array
 import difflib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import Field, fields
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
+from rclpy.node import Node
+from rclpy.parameter import Parameter
 
 from ...errors import InputError, SpatialRelationsError
 from ...settings import from_mapping, nested
 
 T = TypeVar("T")
+# A node that has `Parameters` is made with these, which is how it learns what it was given.
+NODE_OPTIONS = {"automatically_declare_parameters_from_overrides": True}
+_RCLPYS_OWN = ("use_sim_time", "start_type_description_service")
 
 
 class Parameters(Generic[T]):
     """`settings` is always whole and valid. `on_change` may refuse new settings by raising."""
 
-    def __init__(self, node: Any, kind: type[T], on_change: Callable[[T], None] = lambda _: None):
+    def __init__(self, node: Node, kind: type[T], on_change: Callable[[T], None] = lambda _: None):
         self._node, self._kind, self._on_change = node, kind, on_change
         self._fields = {item.name: item for item in fields(kind)}  # type: ignore[arg-type]
         self.unlocked: Callable[[], bool] = lambda: False  # whether settings that are not live may change now
         # The overrides are checked first, since our messages say more than rclpy's.
-        given = {name: _plain(parameter.value) for name, parameter in node._parameter_overrides.items()}
+        declared = {name: each for name, each in node.get_parameters_by_prefix("").items() if name not in _RCLPYS_OWN}
+        given = {name: _plain(parameter.value) for name, parameter in declared.items()}
+        for name in declared:
+            node.undeclare_parameter(name)
+        # `ros2 launch` only warns of a parameter file that does not exist, so our launch files also pass its path.
+        if (file := given.pop("config_file", "")) and not Path(str(file)).is_file():
+            raise InputError(f"the parameter file {file} does not exist")
         self._values = {name: value for name, value in given.items() if name.partition(".")[0] in self._fields}
         self.settings = from_mapping(kind, nested(self._values))
         for name in given.keys() - self._values.keys():
@@ -43,7 +55,7 @@ class Parameters(Generic[T]):
             self._declare(f"{name}.{key}", value, self._fields[name])
         self._declaring = False
 
-    def _declare(self, name: str, value: Any, item: Field[Any]) -> None:
+    def _declare(self, name: str, value: object, item: Field[Any]) -> None:
         # Dynamic typing lets people write 5 for 5.0; from_mapping checks the type instead.
         descriptor = ParameterDescriptor(description=item.metadata["description"], dynamic_typing=True)
         if choices := item.metadata["choices"]:
@@ -60,15 +72,16 @@ class Parameters(Generic[T]):
             name, (list(value) or [""]) if isinstance(value, tuple) else value, descriptor, ignore_override=True
         )
 
-    def _set(self, parameters: Sequence[Any]) -> SetParametersResult:
+    def _set(self, parameters: Sequence[Parameter]) -> SetParametersResult:
         changed = {p.name: _plain(p.value) for p in parameters if p.name.partition(".")[0] in self._fields}
         if self._declaring or not changed:
             return SetParametersResult(successful=True)
         try:
-            for name in changed:
-                if not self._fields[name.partition(".")[0]].metadata["live"] and not self.unlocked():
-                    raise InputError(f"{name} is read at start-up, and cannot change while the node runs")
             settings = from_mapping(self._kind, nested(self._values | changed))
+            for name in {name.partition(".")[0] for name in changed}:
+                differs = getattr(settings, name) != getattr(self.settings, name)
+                if differs and not self._fields[name].metadata["live"] and not self.unlocked():
+                    raise InputError(f"{name} is read at start-up, and cannot change while the node runs")
             self._on_change(settings)
         except SpatialRelationsError as error:
             return SetParametersResult(successful=False, reason=str(error))
@@ -76,7 +89,7 @@ class Parameters(Generic[T]):
         return SetParametersResult(successful=True)
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     if value is None:  # how rcl passes []
         return []
     if isinstance(value, list | array.array):

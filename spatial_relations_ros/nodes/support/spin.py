@@ -11,7 +11,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from ...errors import SpatialRelationsError, explain
-from .dds import use_own_profile
+from .dds import SWITCH, use_own_profile
 
 NODES = {
     "relation_node": "RelationNode",
@@ -27,7 +27,7 @@ class StartupError(SpatialRelationsError):
 
 
 def run(name: str) -> int:
-    use_own_profile(name)
+    profile = use_own_profile(name)
     # rclpy's own handler would end the context while a worker is still publishing.
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -40,6 +40,10 @@ def run(name: str) -> int:
         return 1
     try:
         node = getattr(import_module(f"..{name}", __package__), NODES[name])()
+        if profile:
+            node.get_logger().info(
+                f"Using the Fast DDS profile of config/dds: {', '.join(profile)}. {SWITCH}=false turns it off."
+            )
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         while not stop.is_set():

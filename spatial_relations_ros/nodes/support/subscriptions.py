@@ -1,9 +1,10 @@
 """Subscriptions that adapt to whatever publishes on their topic."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
+from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
 
 from ...inputs.images import IMAGE_TYPES
 from ...messages.kit import ros_class
@@ -22,34 +23,33 @@ class MatchedSubscription:
 
     def __init__(
         self,
-        node: Any,
+        node: Node,
         topic: str,
         types: Sequence[str],
-        callback: Callable[[Any], None],
+        callback: Callable[..., None],
         depth: int = 10,
-        own_group: Any = None,
+        transport: str = "compressed",
+        latch: bool = False,
     ):
-        """Whoever gives a callback group also calls `match` from time to time."""
-        self._group = own_group
-        self._node, self._types, self._callback, self._depth = node, types, callback, depth
+        """With `latch`, it also gets what a latched publisher sent before."""
+        self._node, self._types, self._callback, self._depth, self._latch = node, types, callback, depth, latch
         self._topics = [node.resolve_topic_name(topic)]
         if types == IMAGE_TYPES:
-            self._topics.append(f"{self._topics[0]}/compressed")
-        self._choice = (self._topics[0], types[0], ReliabilityPolicy.RELIABLE)
-        self.subscription = self._subscribe()
+            self._topics.append(f"{self._topics[0]}/{transport}")
+        self._choice = (self._topics[0], types[0], ReliabilityPolicy.RELIABLE, DurabilityPolicy.VOLATILE)
+        self._subscription = self._subscribe()
         self.problem = ""
         self.match()
-        if own_group is None:
-            steady_timer(node, MATCH_SECONDS, self.match)
+        self._timer = steady_timer(node, MATCH_SECONDS, self.match)
 
-    @property
-    def kind(self) -> str:
-        return self._choice[1]
+    def stop(self) -> None:
+        self._node.destroy_timer(self._timer)
+        self._node.destroy_subscription(self._subscription)
 
-    def _subscribe(self) -> Any:
-        topic, kind, reliability = self._choice
-        qos = QoSProfile(depth=self._depth, reliability=reliability)
-        return self._node.create_subscription(ros_class(kind), topic, self._callback, qos, callback_group=self._group)
+    def _subscribe(self) -> Subscription:
+        topic, kind, reliability, durability = self._choice
+        qos = QoSProfile(depth=self._depth, reliability=reliability, durability=durability)
+        return self._node.create_subscription(ros_class(kind), topic, lambda message: self._callback(message), qos)
 
     def match(self) -> None:
         offers = [(topic, info) for topic in self._topics for info in self._node.get_publishers_info_by_topic(topic)]
@@ -63,7 +63,9 @@ class MatchedSubscription:
         best_effort = any(
             info.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for name, info in usable if name == topic
         )
-        choice = (topic, kind, ReliabilityPolicy.BEST_EFFORT if best_effort else ReliabilityPolicy.RELIABLE)
+        reliability = ReliabilityPolicy.BEST_EFFORT if best_effort else ReliabilityPolicy.RELIABLE
+        latched = self._latch and all(info.qos_profile.durability == LATCHED.durability for _, info in usable)
+        choice = (topic, kind, reliability, LATCHED.durability if latched else DurabilityPolicy.VOLATILE)
         try:
             ros_class(kind)
         except ModuleNotFoundError:
@@ -71,9 +73,9 @@ class MatchedSubscription:
             return
         self.problem = ""
         if choice != self._choice:
-            self._node.destroy_subscription(self.subscription)
+            self._node.destroy_subscription(self._subscription)
             self._choice = choice
-            self.subscription = self._subscribe()
+            self._subscription = self._subscribe()
             self._node.get_logger().info(
                 f"Reading {kind} from {topic}, {'best effort' if best_effort else 'reliably'}."
             )

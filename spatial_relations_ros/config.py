@@ -1,0 +1,98 @@
+"""The settings of all nodes together, from their parameter file or by name, without ROS."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TypeVar
+
+from .errors import InputError
+from .facts.model import FactSettings
+from .files import read_yaml
+from .objects.settings import DetectorSettings
+from .pipeline import RelationSettings
+from .settings import from_mapping, nested, suggestion
+
+T = TypeVar("T")
+Section = tuple[str, dict[str, object]]  # a node's name or pattern, and its flat parameters
+_SECTION = "ros__parameters"
+_KINDS = {"relation_node": RelationSettings, "fact_node": FactSettings, "detector_node": DetectorSettings}
+# What `ros2 param dump` prints beside our own.
+_NOT_OURS = ("use_sim_time", "start_type_description_service", "qos_overrides", "config_file")
+# Two nodes have these, with different meanings. Without a node's name before it, such a setting is relation_node's.
+_AMBIGUOUS = ("model", "max_objects")
+
+
+@dataclass(frozen=True)
+class Config:
+    relations: RelationSettings
+    facts: FactSettings
+    detector: DetectorSettings
+
+
+def read_config(path: Path | None, overrides: Mapping[str, object] | None = None) -> Config:
+    if path is None:
+        return config_from([], overrides or {})
+    content = read_yaml(path)
+    try:
+        sections = list(_sections(content, ""))
+        if not any(name.rpartition("/")[2] in ("**", "*", *_KINDS) for name, _ in sections):
+            raise InputError(f"there is no `{_SECTION}` section under relation_node, fact_node, detector_node or /**")
+        config_from(sections, {})
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    return config_from(sections, overrides or {})
+
+
+def config_from(sections: list[Section], overrides: Mapping[str, object]) -> Config:
+    """An override goes to each node that has such a parameter, or to the one that is named, as in fact_node.max_objects."""
+    given: dict[str, dict[str, object]] = {node: {} for node in _KINDS}
+    for name, value in overrides.items():
+        name = {"detector": "detector_node.model"}.get(name, name)
+        first, _, rest = name.partition(".")
+        nodes = [first] if first in _KINDS else [node for node, kind in _KINDS.items() if first in _names(kind)]
+        if not nodes:
+            known = [item.name for kind in _KINDS.values() for item in fields(kind)]
+            raise InputError(f"{name} is not a setting{suggestion(name, dict.fromkeys(known))}")
+        for node in nodes[:1] if name in _AMBIGUOUS else nodes:
+            given[node][rest if first in _KINDS else name] = str(value) if isinstance(value, Path) else value
+
+    def settings(kind: type[T], node: str) -> T:
+        values: dict[str, object] = {}
+        for name, section in sections:
+            if name.rpartition("/")[2] in ("**", "*"):
+                values |= {key: value for key, value in section.items() if key.partition(".")[0] in _names(kind)}
+        own = [(name, section) for name, section in sections if name.rpartition("/")[2] == node]
+        if len(own) > 1:
+            raise InputError(
+                f"it sets up several nodes ({', '.join(name for name, _ in own)}); keep the one that fits this bag"
+            )
+        values |= {key: value for _, section in own for key, value in section.items() if not key.startswith(_NOT_OURS)}
+        return from_mapping(kind, nested(values | given[node]), f"{node}.")
+
+    return Config(
+        settings(RelationSettings, "relation_node"),
+        settings(FactSettings, "fact_node"),
+        settings(DetectorSettings, "detector_node"),
+    )
+
+
+def _names(kind: type) -> set[str]:
+    return {item.name for item in fields(kind)}
+
+
+def _sections(content: object, name: str) -> Iterator[Section]:
+    for key, value in content.items() if isinstance(content, dict) else ():
+        if key == _SECTION:
+            if not isinstance(value, dict | None):
+                raise InputError(f"{name}: `{_SECTION}` must hold `name: value` entries, not {value!r:.60}")
+            yield name, dict(_flat(value or {}, ""))
+        else:
+            yield from _sections(value, f"{name}/{str(key).strip('/')}")
+
+
+def _flat(values: dict[object, object], prefix: str) -> Iterator[tuple[str, object]]:
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value

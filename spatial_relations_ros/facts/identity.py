@@ -1,0 +1,80 @@
+"""One named object, as the roster knows it."""
+
+from collections import deque
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..scene import Place, SceneObject, changed
+from .model import TRUE, NamedObject
+from .names import plain_label
+from .surroundings import Side, Surroundings
+
+_PLACES_KEPT = 7
+
+
+@dataclass(eq=False)
+class Identity:
+    name: str
+    sighting: SceneObject
+    look: np.ndarray  # its colours, averaged over seconds
+    first_seen_ns: int
+    last_seen_ns: int
+    camera: str = ""  # of the last sighting
+    place: Place | None = None  # with one, it is remembered for as long as the robot runs
+    in_transit: bool = False  # it was picked up, so it may turn up anywhere
+    is_enclosed: bool = False  # it is hidden in a container
+    is_gone: bool = False  # its place was seen empty
+    arrived: bool = False  # its place had been seen empty before it appeared there
+    surroundings: Surroundings = field(default_factory=Surroundings.unknown)
+    recent_places: deque[tuple[float, ...]] = field(default_factory=lambda: deque(maxlen=_PLACES_KEPT))
+    _named: NamedObject | None = None
+
+    @classmethod
+    def remembered(cls, item: NamedObject) -> "Identity":
+        look, free = np.array(item.sighting.appearance), Surroundings(Side(TRUE), Side(TRUE))
+        return cls(item.name, item.sighting, look, 0, item.last_seen_ns, item.camera, item.place, surroundings=free)
+
+    @property
+    def label(self) -> str:
+        return self.sighting.label
+
+    @property
+    def has_place(self) -> bool:
+        return self.place is not None and not self.is_gone
+
+    @property
+    def is_settled(self) -> bool:
+        """It stands in a known place, so its facts last."""
+        return self.has_place and not self.in_transit
+
+    def is_called(self, text: str) -> bool:
+        return text == self.name or plain_label(text) == plain_label(self.label)
+
+    def sight(self, item: SceneObject, camera: str, now: int) -> None:
+        # The label stays the one that the name was made from, as a planner's types must.
+        self.sighting, self.camera = changed(item, label=self.label), camera
+        self.is_gone = False
+        self.last_seen_ns, look = max(now, self.last_seen_ns), np.array(item.appearance)
+        # Slowly, so that a gripper closing over the object does not become its colour.
+        self.look = 0.95 * self.look + 0.05 * look if len(look) == len(self.look) else look
+        if item.place:
+            # The median, as both a pose's noise and an arm before the object give single wrong places.
+            self.recent_places.append((*item.place.position, *item.place.size))
+            middle = [sorted(values)[len(values) // 2] for values in zip(*self.recent_places, strict=True)]
+            self.place = Place(tuple(middle[:3]), tuple(middle[3:]))
+
+    def become(self, other: "Identity") -> None:
+        self.name, self.first_seen_ns, self._named = other.name, other.first_seen_ns, None
+
+    def put_at(self, place: Place | None) -> None:
+        self.place = place
+        self.recent_places.clear()
+
+    def as_named(self, seen: bool) -> NamedObject:
+        named = self._named
+        if not (named and named.sighting is self.sighting and named.place is self.place and named.seen == seen):
+            named = self._named = NamedObject(
+                self.name, self.sighting, self.last_seen_ns, seen, self.place, self.camera
+            )
+        return named

@@ -1,0 +1,103 @@
+"""Recognising an object by its place in the fixed frame, and noticing when that place is empty."""
+
+from collections import deque
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from ..geometry.boxes import centre, extent
+from ..geometry.camera import are_near
+from ..geometry.space import as_arrays, expected_boxes, room_behind
+from ..objects.appearance import unlikeness
+from ..scene import SECOND, Place, Scene, SceneObject, Viewpoint
+from .identity import Identity
+
+_POSE_ERROR, _SHARE_OF_SIZE = 0.05, 0.7  # two views of one object agree to within 5 cm and this much of its size
+_FLAT = 0.03  # metres; depth cannot tell a thing this thin from what it lies on
+_EMPTY_NS, _FLAT_EMPTY_NS = SECOND, 3 * SECOND
+_FURNITURE = 0.5  # metres; detectors often miss a thing this large from close by
+_VIEWS_KEPT = 200
+
+
+def reach(first: Place, second: Place) -> float:
+    """How far apart two places are, where 1 is as far as two views of one object may be."""
+    distance = np.linalg.norm(np.subtract(first.position, second.position))
+    return float(distance / (_POSE_ERROR + _SHARE_OF_SIZE * max(*first.size, *second.size)))
+
+
+def match_by_place(items: Sequence[SceneObject], known: Sequence[Identity], view: Viewpoint) -> dict[int, Identity]:
+    """By index in `items`. An item without depth is matched by where a known object would appear in the picture."""
+    labels = {item.label for item in items}
+    known = [identity for identity in known if identity.label in labels]
+    if not known:
+        return {}
+    positions, sizes = as_arrays([identity.place for identity in known if identity.place])
+    boxes, depths = expected_boxes(positions, sizes, view)
+    costs = np.empty((len(items), len(known)))
+    for row, item in enumerate(items):
+        if item.place:
+            gate = _POSE_ERROR + _SHARE_OF_SIZE * np.maximum(sizes.max(1), max(item.place.size))
+            costs[row] = np.linalg.norm(positions - item.place.position, axis=1) / gate
+        else:
+            box = np.array(item.box)
+            gate = _POSE_ERROR * view.intrinsics[0] / np.maximum(depths, 1e-6) + _SHARE_OF_SIZE * extent(box)
+            fits = (depths > 0) & (np.abs(np.log(extent(boxes) / extent(box))) < 0.8)
+            costs[row] = np.where(fits, np.linalg.norm(centre(boxes) - centre(box), axis=1) / gate, np.inf)
+        costs[row, [identity.label != item.label for identity in known]] = np.inf
+    gains = np.zeros_like(costs)
+    for row, column in np.argwhere(costs < 1).tolist():
+        # Squared, so that a shift common to a row of twins does not pair each with its neighbour.
+        gains[row, column] = 2 - costs[row, column] ** 2 - 0.7 * unlikeness(known[column].look, items[row].appearance)
+    rows, columns = linear_sum_assignment(-gains)
+    return {
+        row: known[column] for row, column in zip(rows.tolist(), columns.tolist(), strict=True) if gains[row, column]
+    }
+
+
+class Vacancies:
+    """Remembered places that a camera looks at and finds empty."""
+
+    def __init__(self) -> None:
+        self._empty_since: dict[str, dict[Identity, int]] = {}  # by camera
+        self._views: deque[tuple[Viewpoint, tuple[int, int], int]] = deque(maxlen=_VIEWS_KEPT)
+
+    def doubted(self, camera: str) -> list[Identity]:
+        return list(self._empty_since.get(camera, ()))
+
+    def observe(self, scene: Scene, unseen: Sequence[Identity]) -> list[Identity]:
+        """`unseen` have a place, and are not in this frame. Returns those that are gone."""
+        view, size, now = scene.viewpoint, (scene.width, scene.height), scene.stamp_ns
+        if view is None or view.depth is None:
+            self._empty_since.pop(scene.frame_id, None)
+            return []
+        if not any(are_near(view.pose, kept.pose, 0.2, 15) for kept, _, _ in list(self._views)[-8:]):
+            self._views.append((view, size, now))
+        positions, sizes = as_arrays([identity.place for identity in unseen if identity.place])
+        room, flat = room_behind(positions, sizes, view, size), sizes[:, 2] < _FLAT
+        # A flat thing is given longer to be detected, and only from near enough that a detector should manage.
+        near = np.linalg.norm(positions - view.pose[:3, 3], axis=1) < 15 * sizes.max(1)
+        near &= sizes.max(1) < _FURNITURE
+        empty = _looks_empty(room, sizes) | (flat & near & (room > -_FLAT))
+        before = self._empty_since.get(scene.frame_id, {})
+        since = {unseen[i]: max(before.get(unseen[i], now), unseen[i].last_seen_ns) for i in np.flatnonzero(empty)}
+        waits = np.where(_looks_empty(room, sizes) & ~flat, _EMPTY_NS, _FLAT_EMPTY_NS)
+        gone = [unseen[i] for i in np.flatnonzero(empty) if now - since[unseen[i]] >= waits[i]]
+        self._empty_since[scene.frame_id] = {identity: at for identity, at in since.items() if identity not in gone}
+        return gone
+
+    def was_empty(self, place: Place, before_ns: int) -> bool:
+        """Whether an earlier view looked through this place, so that what stands there now was brought."""
+        positions, sizes = as_arrays([place])
+        earlier = ((view, size) for view, size, at in self._views if at < before_ns)
+        rooms = [room_behind(positions, sizes, view, size) for view, size in earlier]
+        judged = [bool(_looks_empty(room, sizes)[0]) for room in rooms if room[0] > -max(place.size)]
+        return 2 * sum(judged) > len(judged)
+
+    def forget_views(self) -> None:
+        self._views.clear()
+        self._empty_since.clear()
+
+
+def _looks_empty(room: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    return room > np.where(sizes.max(1) < _FURNITURE, 0.01 + 0.1 * sizes[:, 2], 0.5 * sizes.max(1))

@@ -1,0 +1,1 @@
+"""Boxes, cameras, places in space, and the transforms between frames."""

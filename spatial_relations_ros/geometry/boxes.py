@@ -1,0 +1,62 @@
+"""Boxes in an image, as (..., 4) arrays of x0, y0, x1, y1."""
+
+import numpy as np
+
+from ..scene import areas, overlaps, shared_areas
+
+__all__ = [
+    "STILL",
+    "areas",
+    "around",
+    "centre",
+    "clipped",
+    "extent",
+    "overlap",
+    "overlaps",
+    "share_inside",
+    "sides",
+    "travel",
+    "warped",
+]
+STILL = np.eye(3)  # the warp of a camera that did not move
+
+
+def centre(boxes: np.ndarray) -> np.ndarray:
+    return (boxes[..., :2] + boxes[..., 2:]) / 2
+
+
+def sides(boxes: np.ndarray) -> np.ndarray:
+    return boxes[..., 2:] - boxes[..., :2]
+
+
+def extent(boxes: np.ndarray) -> np.ndarray:
+    """The side of a square of the same area."""
+    return np.sqrt(np.maximum(areas(boxes), 1e-9))
+
+
+def around(middle: np.ndarray, size: np.ndarray) -> np.ndarray:
+    return np.concatenate([middle - size / 2, middle + size / 2], -1)
+
+
+def overlap(first: np.ndarray, second: np.ndarray) -> float:
+    """Intersection over union of two boxes."""
+    return float(overlaps(first[None], second[None])[0, 0])
+
+
+def share_inside(box: np.ndarray, other: np.ndarray) -> float:
+    return float(shared_areas(box[None], other[None])[0, 0] / max(areas(box), 1e-9))
+
+
+def clipped(boxes: np.ndarray, width: float, height: float) -> np.ndarray:
+    return np.clip(boxes, 0, [width, height] * 2)
+
+
+def warped(box: np.ndarray, warp: np.ndarray) -> np.ndarray:
+    """After an affine (3, 3) warp. The box does not grow when the picture merely turns."""
+    return around(warp[:2, :2] @ centre(box) + warp[:2, 2], sides(box) * np.linalg.norm(warp[:2, :2], axis=0))
+
+
+def travel(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """How far a box moved in x and y. One edge alone does not count, as that is how a box gets partly hidden."""
+    steps = (after - before).reshape(2, 2)
+    return np.where(steps[0] * steps[1] > 0, np.sign(steps[0]) * np.abs(steps).min(0), 0)

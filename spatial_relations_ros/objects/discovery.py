@@ -1,0 +1,72 @@
+"""Which of a look's boxes are objects that the user named."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry.boxes import areas, overlap, overlaps, share_inside
+from .finder import Look
+
+# Always asked for, and never reported: the arm is otherwise taken for whatever name fits it least badly.
+ARM = ("robot arm", "robot gripper", "hand")
+_SHARE_OF_BEST = 0.45
+_STANDS_OUT = 1.8
+
+
+@dataclass(frozen=True)
+class Proposal:
+    label: str
+    score: float  # as a share of the best for that name
+    box: np.ndarray
+    index: int  # in the look
+
+
+class Discovery:
+    """Scores differ a hundredfold from name to name, so each is judged against the best that its name has had."""
+
+    def __init__(self) -> None:
+        self.best_scores: dict[str, float] = {}
+
+    def proposals(
+        self,
+        look: Look,
+        names: Sequence[str],
+        wanted: Sequence[str],
+        known: Sequence[tuple[str, np.ndarray]],
+        min_score: float,
+    ) -> list[Proposal]:
+        """`names` are the look's columns, and `known` the label and box of each object that is followed already."""
+        if not len(look.boxes) or not wanted:
+            return []
+        scores = look.scores[:, [names.index(name) for name in wanted]] * (areas(look.boxes) >= 16)[:, None]
+        for name, score in zip(wanted, scores.max(0).tolist(), strict=True):
+            self.best_scores[name] = max(score, self.best_scores.get(name, 1e-9))
+        best = np.array([self.best_scores[name] for name in wanted])
+        arm = look.scores[:, [names.index(name) for name in ARM if name not in wanted]].max(1, initial=0)
+        taken, found = list(known), list[Proposal]()
+        # Between the plain score and the share of the best: a rare name can win its own box from a common one.
+        rows, columns = np.nonzero(scores >= _SHARE_OF_BEST * best)
+        for at in np.argsort(-scores[rows, columns] / best[columns] ** 0.75):
+            index, column = rows[at], columns[at]
+            label, box, score = wanted[column], look.boxes[index].astype(float), scores[index, column]
+            if any(_is_the_same(label, box, *other) for other in taken) or arm[index] > max(score, min_score):
+                continue
+            is_first = all(label != other for other, _ in taken)
+            if score >= min_score or (is_first and _stands_out(look.boxes, scores[:, column], index, taken)):
+                taken.append((label, box))
+                found.append(Proposal(label, float(score / best[column]), box, int(index)))
+        return found
+
+
+def _is_the_same(label: str, box: np.ndarray, other_label: str, other: np.ndarray) -> bool:
+    """Another name for a box that is taken, or a part or a group of things with this name."""
+    if label != other_label:
+        return overlap(box, other) > 0.6
+    return overlap(box, other) > 0.35 or max(share_inside(box, other), share_inside(other, box)) > 0.7
+
+
+def _stands_out(boxes: np.ndarray, scores: np.ndarray, index: int, taken: Sequence[tuple[str, np.ndarray]]) -> bool:
+    """Toys and unusual things score very low, but still well above everything else that has no name yet."""
+    elsewhere = overlaps(boxes, np.array([boxes[index], *(box for _, box in taken)])).max(1) < 0.3
+    return bool(scores[index] > _STANDS_OUT * scores[elsewhere].max(initial=0))

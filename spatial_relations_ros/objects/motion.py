@@ -1,0 +1,41 @@
+"""How the camera's own motion moves the picture from one frame to the next."""
+
+import cv2
+import numpy as np
+
+from ..geometry.boxes import STILL
+
+_SIDE = 240
+_LEAST_POINTS = 12
+_STILL_PIXELS, _STILL_SHARE = 0.4, 0.35  # a moving arm may own most of the corners, so a third at rest is enough
+
+
+class CameraMotion:
+    def __init__(self) -> None:
+        # The frame of the last motion. Comparing with that, and not the latest frame, lets a slow drift add up.
+        self._grey: np.ndarray | None = None
+        self._corners = np.zeros((0, 1, 2), np.float32)
+
+    def step(self, rgb: np.ndarray) -> np.ndarray:
+        """The affine (3, 3) warp from the previous frame's pixels to this one's: `STILL` itself if there is none."""
+        scale = min(1.0, _SIDE / max(rgb.shape[:2]))
+        size = np.maximum(np.rint(np.array(rgb.shape[1::-1]) * scale), 1).astype(int).tolist()
+        grey = cv2.resize(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)
+        if self._grey is None or self._grey.shape != grey.shape or len(self._corners) < _LEAST_POINTS:
+            self._start_from(grey)
+            return STILL
+        moved, found, _ = cv2.calcOpticalFlowPyrLK(self._grey, grey, self._corners, None, winSize=(15, 15), maxLevel=3)
+        before, after = (points[found[:, 0] == 1, 0] for points in (self._corners, moved))
+        resting = (np.linalg.norm(after - before, axis=1) < _STILL_PIXELS).sum() / len(self._corners)
+        if resting < 2 * _STILL_SHARE:
+            self._start_from(grey)
+        if resting >= _STILL_SHARE or len(before) < _LEAST_POINTS:
+            return STILL
+        warp, fitting = cv2.estimateAffine2D(before, after, ransacReprojThreshold=1.0)
+        if warp is None or fitting.mean() < _STILL_SHARE or not 0.5 < np.linalg.det(warp[:, :2]) < 2:
+            return STILL
+        return np.vstack([warp / [1, 1, scale], [0, 0, 1]])
+
+    def _start_from(self, grey: np.ndarray) -> None:
+        corners = cv2.goodFeaturesToTrack(grey, 120, 0.005, 10)
+        self._grey, self._corners = grey, np.zeros((0, 1, 2), np.float32) if corners is None else corners

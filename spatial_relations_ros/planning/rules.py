@@ -1,0 +1,146 @@
+"""Rules over facts and labels, in the notation of PDDL. They are parsed into data, and never run as code."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import InputError
+from ..facts.model import FALSE, TRUE, NamedObject
+from ..facts.names import SAFE_NAME, plain_label
+from ..facts.vocabulary import Predicate
+from ..predicates import UNKNOWN
+from ..settings import suggestion
+
+MAX_VARIABLES, MAX_LENGTH, _MAX_DEPTH = 3, 2000, 20
+KEYWORDS = ("and", "or", "not", "imply", "exists", "forall", "is")
+Formula = tuple["str | Formula", ...]
+# Truths as ranks, so that `and` is the least, `or` the greatest, and unknown lies between.
+_RANKS, _TRUTHS = np.zeros(3, np.int8), np.array([FALSE, UNKNOWN, TRUE], np.int8)
+_RANKS[_TRUTHS] = range(3)
+
+
+@dataclass(frozen=True)
+class Rule:
+    variables: tuple[str, ...]
+    formula: Formula
+
+
+def parse_rule(variables: Sequence[str], text: str, known: Sequence[Predicate]) -> Rule:
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"it is over the limit of {MAX_LENGTH} characters")
+    stack: list[list[str | Formula]] = [[]]
+    for token in re.findall(r"""[()]|"[^"]*"|'[^']*'|[^\s()]+""", text):
+        if token == "(":
+            stack.append([])
+        elif token != ")":
+            stack[-1].append(token.strip("\"'"))
+        elif len(stack) > 1:
+            stack[-2].append(tuple(stack.pop()))
+        else:
+            raise InputError("it has a ) too many")
+        if len(stack) > _MAX_DEPTH:
+            raise InputError(f"it is nested deeper than the limit of {_MAX_DEPTH}")
+    if len(stack) > 1 or len(stack[0]) != 1 or isinstance(stack[0][0], str):
+        raise InputError("it must be one formula with balanced brackets, such as (and (on ?a ?b) (is ?b tray))")
+    _check(stack[0][0], _bound((), variables), known)
+    return Rule(tuple(variables), stack[0][0])
+
+
+def _bound(variables: tuple[str, ...], new: Sequence[str | Formula]) -> tuple[str, ...]:
+    for name in new:
+        if not isinstance(name, str) or not name.startswith("?") or name in variables:
+            raise InputError(f"{name!r} must be a new variable, such as ?a")
+        variables += (name,)
+    if len(variables) > MAX_VARIABLES:
+        raise InputError(f"it has more than {MAX_VARIABLES} variables at once; split it into two rules")
+    return variables
+
+
+def _check(formula: str | Formula, variables: tuple[str, ...], known: Sequence[Predicate]) -> None:
+    if isinstance(formula, str) or not formula or not isinstance(formula[0], str):
+        raise InputError(f"expected a formula in brackets, and found {formula!r}")
+    head, *parts = formula
+    if head in ("and", "or", "not", "imply"):
+        if len(parts) != {"not": 1, "imply": 2}.get(str(head), max(len(parts), 1)):
+            raise InputError(f"`{head}` cannot take {len(parts)} formulas")
+        for part in parts:
+            _check(part, variables, known)
+    elif head in ("exists", "forall"):
+        if len(parts) != 2 or isinstance(parts[0], str):
+            raise InputError(f"write ({head} (?x) FORMULA)")
+        _check(parts[1], _bound(variables, parts[0]), known)
+    else:
+        _check_atom(str(head), parts, variables, known)
+
+
+def _check_atom(head: str, parts: list[str | Formula], variables: tuple[str, ...], known: Sequence[Predicate]) -> None:
+    arities = {p.name: p.arity + bool(p.region) for p in known} | {"=": 2, "is": max(len(parts), 2)}
+    if head not in arities:
+        raise InputError(f"there is no predicate {head!r} above this rule{suggestion(head, arities)}")
+    if len(parts) != arities[head] or not all(isinstance(part, str) for part in parts):
+        raise InputError(f"`{head}` takes {arities[head]} arguments, each a variable or a name")
+    regions = [p.region for p in known if p.name == head and p.region]
+    if regions and parts[1] not in regions:
+        raise InputError(f"there is no region {parts[1]!r}{suggestion(str(parts[1]), regions)}")
+    for part in map(str, parts[:1] if regions or head == "is" else parts):
+        if part not in variables and not (SAFE_NAME.fullmatch(part) and part[-1].isdigit()):
+            raise InputError(
+                f"{part} is no variable of this rule, and no name such as cup_1; for a label, use (is ?x {part})"
+            )
+
+
+class Evaluation:
+    """Each variable is an axis over the objects."""
+
+    def __init__(self, truths: np.ndarray, planes: Mapping[str, int], objects: Sequence[NamedObject]):
+        self._truths, self._planes = truths, planes
+        self._slots = {item.name: slot for slot, item in enumerate(objects)}
+        self._labels = np.array([plain_label(item.sighting.label) for item in objects], str)
+
+    def truths_of(self, rule: Rule) -> np.ndarray:
+        """With an axis for each of the rule's own variables."""
+        arity, count = len(rule.variables), len(self._slots)
+        shape = (count,) * arity + (1,) * (MAX_VARIABLES - arity)
+        return _TRUTHS[np.broadcast_to(self._ranks(rule.formula, rule.variables), shape).reshape(shape[:arity])]
+
+    def _ranks(self, formula: str | Formula, variables: tuple[str, ...]) -> np.ndarray:
+        head, *parts = formula
+        if head in ("and", "or", "not", "imply"):
+            ranks = np.array(np.broadcast_arrays(*(self._ranks(part, variables) for part in parts)))
+            if head in ("not", "imply"):
+                ranks[0] = 2 - ranks[0]
+            return ranks.min(0) if head == "and" else ranks.max(0)
+        if head in ("exists", "forall"):
+            inner = (*variables, *map(str, parts[0]))
+            shape = (len(self._slots),) * len(inner) + (1,) * (MAX_VARIABLES - len(inner))
+            spread, axes = (
+                np.broadcast_to(self._ranks(parts[1], inner), shape),
+                tuple(range(len(variables), len(inner))),
+            )
+            return (
+                spread.max(axes, keepdims=True, initial=0)
+                if head == "exists"
+                else spread.min(axes, keepdims=True, initial=2)
+            )
+        return self._atom(str(head), list(map(str, parts)), variables)
+
+    def _atom(self, head: str, parts: list[str], variables: tuple[str, ...]) -> np.ndarray:
+        key = head if head in (*self._planes, "=", "is") else f"{head} {parts.pop()}"
+        terms = parts[:1] if head == "is" else parts
+        if any(term not in variables and term not in self._slots for term in terms):
+            return np.ones((1,) * MAX_VARIABLES, np.int8)  # of an object that has not been seen, nothing is known
+        each = np.arange(len(self._slots))
+        indices = [
+            each.reshape([-1 if name == term else 1 for name in (*variables, "", "", "")[:MAX_VARIABLES]])
+            if term in variables
+            else np.full((1,) * MAX_VARIABLES, self._slots[term])
+            for term in terms
+        ]
+        if head == "is":
+            return 2 * np.isin(self._labels, [plain_label(label) for label in parts[1:]])[indices[0]]
+        if head == "=":
+            return 2 * (indices[0] == indices[1])
+        subject, other = (indices * 2)[:2] or [np.full((1,) * MAX_VARIABLES, -1)] * 2
+        return _RANKS[self._truths[subject, other, self._planes[key]]]

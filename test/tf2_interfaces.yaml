@@ -1,0 +1,3 @@
+# tf2's message, which the ROS wheels lack.
+tf2_msgs:
+  msg/TFMessage: ["geometry_msgs/TransformStamped[] transforms"]
