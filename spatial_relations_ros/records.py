@@ -13,6 +13,7 @@ from .files import read_text, replacing
 from .scene import MAX_OBJECTS, Relation, Scene, SceneObject, changed
 
 VERSION = 1
+PAIR = "pair"  # shared by two records that differ only in whether their one relation holds
 CHECKED = "checked"  # false in a record whose relations are a model's guesses, which are never taken for labels
 MAX_FILE_BYTES = 1 << 30
 STAMP_TOLERANCE_NS = 1000

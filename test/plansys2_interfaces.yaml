@@ -7,4 +7,4 @@ plansys2_msgs:
   srv/AffectParam: [Param param, "---", bool success, string error_info]
   srv/AffectNode: [Node node, "---", bool success, string error_info]
   srv/GetStates: [std_msgs/Empty request, "---", bool success, "Node[] states", string error_info]
-  srv/GetProblemInstances: [std_msgs/Empty request, "---", bool success, "Param[] instances", string error_info]
+  srv/GetProblemInstances: [std_msgs/Empty request, "---", "Param[] instances", bool success, string error_info]

@@ -1,5 +1,6 @@
 import itertools
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
@@ -33,6 +34,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--hard", action="store_true", help="add overhangs, deep plates, and things held or barely lifted"
     )
+    parser.add_argument(
+        "--contrastive",
+        action="store_true",
+        help="write --scenes pairs into train/, and a quarter as many of other meshes into test/",
+    )
     parser.add_argument("--no-images", action="store_true", help="boxes and labels only, which is far quicker")
     parser.add_argument(
         "--bag", type=positive, metavar="FRAMES", help="write a labelled bag of a gripper moving blocks, at 10 Hz"
@@ -56,7 +62,16 @@ def run(options: Namespace) -> None:
         not options.no_images,
         options.hard,
     )
-    records = generate(options.output, options.scenes, plan, options.workers)
+    if options.contrastive:
+        plan = replace(plan, views=1, images=True, contrastive=True)
+        _write(options.output / "train", options.scenes, replace(plan, held_out_meshes=False), options.workers)
+        _write(options.output / "test", -(-options.scenes // 4), replace(plan, held_out_meshes=True), options.workers)
+    else:
+        _write(options.output, options.scenes, plan, options.workers)
+
+
+def _write(folder: Path, scenes: int, plan: Plan, workers: int) -> None:
+    records = generate(folder, scenes, plan, workers)
     if plan.images:
         pictures = [
             draw_relations(
@@ -64,5 +79,5 @@ def run(options: Namespace) -> None:
             )
             for record in itertools.islice(read_records(records), 0, 16 * plan.views, plan.views)
         ]
-        write_photo(options.output / "contact_sheet.jpg", contact_sheet(pictures))
+        write_photo(folder / "contact_sheet.jpg", contact_sheet(pictures))
     print(records)

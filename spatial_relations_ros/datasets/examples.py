@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..predicates import UNKNOWN, with_implied
-from ..records import Record
+from ..records import PAIR, Record
 from ..scene import boxes_of
 from ..settings import suggestion
 
@@ -26,6 +26,7 @@ class Example:
     labels: np.ndarray  # (N, N, P): 1, 0 or UNKNOWN
     sequence: str
     split: str = ""  # train, valid or test, where the data set says
+    pair: str = ""  # shared by the two halves of a contrastive pair
 
     def subset(self, kept: np.ndarray) -> "Example":
         names = tuple(self.names[index] for index in kept)
@@ -37,6 +38,7 @@ class Dataset:
     predicates: tuple[str, ...]
     meanings: tuple[str, ...]
     examples: list[Example]
+    complete: frozenset[str] = frozenset()  # what any of its records calls complete
 
     def for_model(self, predicates: Sequence[str], meanings: Sequence[str]) -> list[Example]:
         """The examples with their labels in a model's order, matched by meaning or else by name."""
@@ -81,7 +83,8 @@ def labels_of(record: Record, predicates: Sequence[str], meanings: Sequence[str]
             raise InputError(f"`{' '.join(relation.triple)}` is listed twice, with different values of `holds`")
         value = UNKNOWN if relation.holds is None else relation.holds
         labels[index[relation.subject], index[relation.object], column[relation.predicate]] = value
-    return with_implied(labels, meanings)
+    # What follows from the true half of a pair has no counterpart in the false one, and would unbalance the set.
+    return labels if PAIR in record.extra else with_implied(labels, meanings)
 
 
 def example_of(record: Record, image: Path | None, size: tuple[int, int], labels: np.ndarray, sequence: str) -> Example:
@@ -89,7 +92,8 @@ def example_of(record: Record, image: Path | None, size: tuple[int, int], labels
     for item, box in zip(record.objects, boxes, strict=True):
         if (box[2:] <= box[:2]).any():
             raise InputError(f"the box of {item.id}, {list(item.box)}, lies outside the {size[0]}x{size[1]} image")
-    return Example(image, *size, boxes, tuple(item.label for item in record.objects), labels, sequence)
+    names = tuple(item.label for item in record.objects)
+    return Example(image, *size, boxes, names, labels, sequence, pair=str(record.extra.get(PAIR, "")))
 
 
 def split(examples: Sequence[Example], held_out: float) -> tuple[list[Example], list[Example]]:

@@ -14,12 +14,13 @@ from .examples import Dataset, example_of, labels_of, naming_entry
 
 
 def read_scene_records(files: Sequence[Path], images: Path | None = None, complete: Sequence[str] = ()) -> Dataset:
-    examples, unchecked = [], 0
+    examples, unchecked, claimed = [], 0, set[str]()
     for file in files:
         for number, record in enumerate(read_boxes(file), 1):
             if record.extra.get(CHECKED) is False:
                 unchecked += 1
                 continue
+            claimed.update(record.complete)
             with naming_entry(f"{file}, record {number}"):
                 image = image_path(images / file.name if images else file, record) if record.image else None
                 if image:
@@ -36,4 +37,4 @@ def read_scene_records(files: Sequence[Path], images: Path | None = None, comple
         raise InputError(f"all {unchecked} records are unchecked, so they hold no labels for relations; {advice}")
     if unchecked:
         logging.getLogger(__name__).warning("%d unchecked records are left out; %s.", unchecked, advice)
-    return Dataset(PREDICATES, PREDICATES, examples)
+    return Dataset(PREDICATES, PREDICATES, examples, frozenset(claimed))

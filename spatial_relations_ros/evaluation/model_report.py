@@ -23,6 +23,9 @@ def figures_of(scored: Scored) -> dict[str, Any]:
     known = judged.labels != UNKNOWN
     error = calibration_error(judged.probabilities[known], judged.labels[known])
     overall = summary(judged) | {"calibration_error": None if error is None else 100 * error}
+    if pairs := [scored.examples[index].pair for index in scored.rows[:, 0]] if scored.examples[0].pair else []:
+        wrong = {pair for pair, row in zip(pairs, known & (judged.said != judged.labels), strict=True) if row.any()}
+        overall["both_halves_right"] = 100 * (1 - len(wrong) / len(set(pairs)))
     return {
         "overall": overall | ({} if scored.flipped is None else {"flipped": scored.flipped}),
         "predicates": scores_by_predicate(judged),

@@ -21,6 +21,12 @@ ARCHITECTURES = {
     "region_vit": ("paper.region_vit", "RegionViT"),
     "cascade": ("paper.cascade", "Cascade"),
     "box_mlp": ("paper.box_mlp", "BoxMLP"),
+    "drnet": ("paper.drnet", "DRNet"),
+    "vtranse": ("paper.vtranse", "VTransE"),
+    "motifs_net": ("paper.motifs_net", "MotifsNet"),
+    "runet": ("paper.runet", "RUNet"),
+    "vip_cnn": ("paper.vip_cnn", "VipCNN"),
+    "ppr_fcn": ("paper.ppr_fcn", "PprFcn"),
 }
 
 

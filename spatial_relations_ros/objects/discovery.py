@@ -10,7 +10,8 @@ from .finder import Look
 
 # Always asked for, and never reported: the arm is otherwise taken for whatever name fits it least badly.
 ARM = ("robot arm", "robot gripper", "hand")
-_SHARE_OF_BEST = 0.45
+_LEAST_ARM_SCORE, _SURELY_NO_ARM = 0.05, 0.15
+_SHARE_OF_BEST = 0.35
 _STANDS_OUT = 1.8
 
 
@@ -43,26 +44,34 @@ class Discovery:
         for name, score in zip(wanted, scores.max(0).tolist(), strict=True):
             self.best_scores[name] = max(score, self.best_scores.get(name, 1e-9))
         best = np.array([self.best_scores[name] for name in wanted])
-        arm = look.scores[:, [names.index(name) for name in ARM if name not in wanted]].max(1, initial=0)
+        arm = look.boxes[arm_indices(look, names, wanted)]
         taken, found = list(known), list[Proposal]()
-        # Between the plain score and the share of the best: a rare name can win its own box from a common one.
+        # Nearly by the share of the best, so that a rare name wins its own box from a common one.
         rows, columns = np.nonzero(scores >= _SHARE_OF_BEST * best)
-        for at in np.argsort(-scores[rows, columns] / best[columns] ** 0.75):
+        for at in np.argsort(-scores[rows, columns] / best[columns] ** 0.9):
             index, column = rows[at], columns[at]
             label, box, score = wanted[column], look.boxes[index].astype(float), scores[index, column]
-            if any(_is_the_same(label, box, *other) for other in taken) or arm[index] > max(score, min_score):
-                continue
             is_first = all(label != other for other, _ in taken)
-            if score >= min_score or (is_first and _stands_out(look.boxes, scores[:, column], index, taken)):
+            is_arm = overlaps(box[None], arm).max(initial=0) > 0.45 and not (is_first and score > _SURELY_NO_ARM)
+            if is_arm or any(_is_the_same(label, box, *other, is_first) for other in taken):
+                continue
+            is_enough = score >= (min_score if is_first else min_score / 2)
+            if is_enough or (is_first and _stands_out(look.boxes, scores[:, column], index, taken)):
                 taken.append((label, box))
                 found.append(Proposal(label, float(score / best[column]), box, int(index)))
         return found
 
 
-def _is_the_same(label: str, box: np.ndarray, other_label: str, other: np.ndarray) -> bool:
+def arm_indices(look: Look, names: Sequence[str], wanted: Sequence[str]) -> np.ndarray:
+    """The look's boxes that show the robot itself, or a hand."""
+    scores = look.scores[:, [names.index(name) for name in ARM if name not in wanted]].max(1, initial=0)
+    return np.flatnonzero(scores >= max(_LEAST_ARM_SCORE, 0.5 * scores.max(initial=0)))
+
+
+def _is_the_same(label: str, box: np.ndarray, other_label: str, other: np.ndarray, is_first: bool) -> bool:
     """Another name for a box that is taken, or a part or a group of things with this name."""
     if label != other_label:
-        return overlap(box, other) > 0.6
+        return overlap(box, other) > (0.6 if is_first else 0.4)
     return overlap(box, other) > 0.35 or max(share_inside(box, other), share_inside(other, box)) > 0.7
 
 

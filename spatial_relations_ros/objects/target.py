@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
-from ..geometry.boxes import STILL, areas, centre, extent, overlap, overlaps, warped
+from ..geometry.boxes import STILL, areas, centre, extent, overlap, overlaps, share_inside, warped
 from .picture import Picture, alike
 from .template import Template
 
@@ -48,10 +48,12 @@ class Target:
     template: Template  # from the finder's last sighting
     rests: tuple[Rest, ...]  # the first, and the latest few
     seen_ns: int
+    alibis: tuple[Rest, ...] = ()  # more moments at which it rested, so that what else stood about then is known
     embeddings: tuple[np.ndarray, ...] = ()  # the first, and some recent ones
     shown: bool = False  # by the user, and not found by its name
     visible: bool = True
     resting: bool = True  # intact at one of its rests
+    covered: bool = False  # something has been put on it or before it
     velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))
     last_look_box: np.ndarray | None = None  # where the look before this one found it
 
@@ -59,6 +61,9 @@ class Target:
     def at(cls, name: str, label: str, score: float, picture: Picture, box: np.ndarray) -> "Target":
         rest = Rest.at(picture, box)
         return cls(name, label, score, box, rest.template, (rest,), picture.stamp_ns)
+
+    def is_something_else(self, picture: Picture, box: np.ndarray) -> bool:
+        return any(rest.shows_the_same(picture, box) for rest in (self.rests[0], *self.alibis))
 
     def is_large(self, picture: Picture) -> bool:
         return bool(areas(self.box) > _LARGE * np.prod(picture.size))
@@ -71,15 +76,33 @@ def follow(targets: list[Target], picture: Picture) -> list[Target]:
         others = [other.box for other in targets if other is not target and other.visible]
         targets[index] = _at_rest(target, picture, others) or replace(target, resting=False)
     taken = np.array([target.box for target in targets if target.resting]).reshape(-1, 4)
-    return [target if target.resting else _searched(target, picture, taken) for target in targets]
+    targets = [
+        replace(target, covered=not target.resting and _is_covered(target, targets, picture)) for target in targets
+    ]
+    return [target if target.resting or target.covered else _searched(target, picture, taken) for target in targets]
+
+
+def _is_covered(target: Target, targets: list[Target], picture: Picture) -> bool:
+    """It stays where it rested while another object that has been moved overlaps it, as that explains the change."""
+    home = target.rests[-1]
+    return overlap(target.box, home.box) > 0.7 and any(
+        other.visible
+        and other.id != target.id
+        and not other.is_large(picture)
+        and share_inside(home.box, other.box) > 0.1
+        and (overlap(other.box, other.rests[-1].box) < 0.3 or other.rests[-1].picture.stamp_ns > home.picture.stamp_ns)
+        and overlap(other.box, other.rests[0].box) < 0.3
+        for other in targets
+    )
 
 
 def _carried_along(target: Target, picture: Picture) -> Target:
     if (warp := picture.warp) is STILL:
         return target
     rests = tuple(rest.carried_along(warp) for rest in target.rests)
+    alibis = tuple(rest.carried_along(warp) for rest in target.alibis)
     last = None if target.last_look_box is None else warped(target.last_look_box, warp)
-    return replace(target, box=warped(target.box, warp), rests=rests, last_look_box=last)
+    return replace(target, box=warped(target.box, warp), rests=rests, alibis=alibis, last_look_box=last)
 
 
 def _at_rest(target: Target, picture: Picture, others: list[np.ndarray]) -> Target | None:

@@ -1,10 +1,9 @@
 """Which of a bag's topics belong to which camera."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 
 from ..errors import BagError
 from ..inputs.detections import DETECTION_TYPES, is_in_pixels
@@ -102,8 +101,9 @@ def _nearest(bag: Bag, topic: str, candidates: Sequence[str], same_frame: bool =
     """The one with the same frame_id and, among equals, the most of its name in common."""
 
     def closeness(other: str) -> tuple[bool, int]:
+        pairs = zip(topic.split("/"), other.split("/"), strict=False)
         return _frame_of(bag, other) == _frame_of(bag, topic), len(
-            os.path.commonprefix([topic.split("/"), other.split("/")])
+            list(takewhile(lambda pair: pair[0] == pair[1], pairs))
         )
 
     return max((other for other in candidates if not same_frame or closeness(other)[0]), key=closeness, default="")

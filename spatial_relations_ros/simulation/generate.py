@@ -16,6 +16,7 @@ from ..errors import InputError
 from ..files import read_text, replacing
 from ..records import Record, write_records
 from .arrange import Arranger, random_camera
+from .contrast import contrastive_pair
 from .furniture import Furniture
 from .labels import physical_labels
 from .observe import labelled_record, projected_boxes, visible_boxes
@@ -32,13 +33,14 @@ class Plan:
     held_out_meshes: bool = False
     images: bool = True
     hard: bool = False
+    contrastive: bool = False  # each scene is a pair, which differs only in one relation
 
 
 def generate(folder: Path, scenes: int, plan: Plan, workers: int = 1) -> Path:
     """Write or complete `folder`, and return its record file."""
     _furniture(plan)
     plan_file = folder / "plan.json"
-    if plan_file.exists() and json.loads(read_text(plan_file)) != asdict(plan):
+    if plan_file.exists() and asdict(Plan()) | json.loads(read_text(plan_file)) != asdict(plan):
         raise InputError(f"{folder} was started with other settings (see {plan_file}); use those, or a new folder")
     if not plan_file.exists() and folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} holds other files; name a new or empty folder")
@@ -70,8 +72,21 @@ def _shard_file(folder: Path, shard: range) -> Path:
 
 def _write_shard(folder: Path, plan: Plan, shard: range) -> int:
     cv2.setNumThreads(1)
-    write_records(_shard_file(folder, shard), (record for number in shard for record in _views(folder, plan, number)))
+    records_of = _pair if plan.contrastive else _views
+    write_records(
+        _shard_file(folder, shard), (record for number in shard for record in records_of(folder, plan, number))
+    )
     return len(shard)
+
+
+def _pair(folder: Path, plan: Plan, number: int) -> list[Record]:
+    halves = contrastive_pair(
+        number, np.random.default_rng([plan.seed, plan.held_out_meshes, number]), _furniture(plan)
+    )
+    for index, half in enumerate(halves):
+        half.record.image, half.record.sequence = f"images/{number:07}-{index}.jpg", f"pair-{plan.seed}-{number}"
+        cv2.imwrite(str(folder / half.record.image), half.rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 92])
+    return [half.record for half in halves]
 
 
 def _views(folder: Path, plan: Plan, number: int) -> list[Record]:

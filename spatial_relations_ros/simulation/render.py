@@ -14,6 +14,8 @@ os.environ.setdefault("MUJOCO_GL", "egl")  # read when mujoco is imported
 import mujoco
 
 MAX_WIDTH, MAX_HEIGHT = 640, 480
+# MuJoCo pushes a shadow away from its object by some texels. Only with small ones does it start where the two touch.
+_SHADOW_TEXELS = 2048
 
 
 @cache
@@ -34,9 +36,9 @@ class Stage:
     def __init__(self, things: Sequence[Thing], rng: np.random.Generator, focus: np.ndarray, radius: float):
         spec = mujoco.MjSpec()
         spec.visual.global_.offwidth, spec.visual.global_.offheight = MAX_WIDTH, MAX_HEIGHT
-        spec.visual.quality.shadowsize, spec.visual.quality.offsamples = 1024, 0
+        spec.visual.quality.shadowsize, spec.visual.quality.offsamples = _SHADOW_TEXELS, 0
         spec.stat.extent, spec.stat.center = 1.0, focus
-        spec.visual.map.znear, spec.visual.map.zfar, spec.visual.map.shadowclip = 0.04, 40, 2 * radius + 0.3
+        spec.visual.map.znear, spec.visual.map.zfar, spec.visual.map.shadowclip = 0.04, 40, 1.5 * radius + 0.15
         spec.visual.headlight.ambient = [rng.uniform(0.35, 0.58)] * 3
         spec.visual.headlight.diffuse = [rng.uniform(0.15, 0.45)] * 3
         spec.visual.headlight.specular = [0.15] * 3

@@ -8,6 +8,15 @@ import numpy as np
 
 from ..errors import InputError
 
+RANDOM, _RANDOM_SIZE = "random", 32
+
+
+def random_vectors(names: Sequence[str]) -> np.ndarray:
+    """They tell names apart, and say nothing of their meaning. Each name always gets the same one."""
+    return np.array(
+        [np.random.default_rng([0, *name.encode()]).normal(0, 0.4, _RANDOM_SIZE) for name in names], np.float32
+    )
+
 
 def name_vectors(path: Path, names: Sequence[str]) -> np.ndarray:
     """A name is the mean of its words; one with no known word is zero."""

@@ -46,7 +46,10 @@ class Recipe:
     preprocessing: Preprocessing = setting(
         Preprocessing(), "`size`, `mean`, `std`, `focus`, `zooms`, `zoom_size`, `coarse` and `patch`."
     )
-    glove: str = setting("", "A GloVe text file; the model then also sees the objects' names.")
+    glove: str = setting(
+        "",
+        "A GloVe text file, or `random` for vectors that only tell names apart; the model then also sees the objects' names.",
+    )
     start_from: str = setting("", "A model to go on training, whose design replaces the five entries above.")
     warm_start: tuple[str, ...] = setting((), "Models whose fitting tensors are copied in first, one for each head.")
     keep: float = setting(0.0, "Weight of the starting model's own answers wherever there is no label.", (0, 100))

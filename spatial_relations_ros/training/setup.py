@@ -18,7 +18,7 @@ from ..models.locate import locate_model
 from ..models.spec import ModelSpec
 from ..models.weights import build_model, load_model
 from ..predicates import UNKNOWN
-from .glove import name_vectors
+from .glove import RANDOM, name_vectors, random_vectors
 from .recipe import Augmentation, Recipe, Source, expanded
 from .samples import UNCHANGED, EncodedSamples, Encoder, Samples
 
@@ -35,16 +35,21 @@ class Feed:
 def read_sources(recipe: Recipe) -> list[Dataset]:
     if not recipe.data:
         raise InputError("there is nothing to train on; name a data set with --data, or under `data` in the recipe")
-    return [_read_source(source) for source in recipe.data]
+    return [_read_source(source, recipe.keep > 0) for source in recipe.data]
 
 
-def _read_source(source: Source) -> Dataset:
+def _read_source(source: Source, is_adapting: bool) -> Dataset:
     dataset = read_dataset(expanded(source.path), expanded(source.images) if source.images else None, source.complete)
     sizes = Counter(example.sequence for example in dataset.examples)
-    for name in set(source.complete) & set(dataset.predicates):
+    # The records may call a predicate complete too. In data for adapting, which is small, that is as suspect.
+    for name in sorted({*source.complete, *(dataset.complete if is_adapting else ())} & set(dataset.predicates)):
         column = dataset.predicates.index(name)
         labelled = {example.sequence for example in dataset.examples if (example.labels[..., column] == 1).any()}
-        if bare := [sequence for sequence, size in sizes.items() if size >= _MANY_IMAGES and sequence not in labelled]:
+        if bare := [
+            sequence
+            for sequence, size in sizes.items()
+            if (is_adapting or size >= _MANY_IMAGES) and sequence not in labelled
+        ]:
             logging.getLogger(__name__).warning(
                 "`%s` is called complete, and no image of %s has one. If it was just not labelled there, leave that "
                 "data out or drop `complete`: every pair is being taught as false.",
@@ -59,7 +64,11 @@ def initial_model(recipe: Recipe, datasets: list[Dataset]) -> RelationModel:
         return load_model(locate_model(str(expanded(recipe.start_from))))
     names = {name.lower() for dataset in datasets for example in dataset.examples for name in example.names}
     vocabulary = tuple(sorted(names)) if recipe.glove else ()
-    vectors = name_vectors(expanded(recipe.glove), vocabulary) if recipe.glove else None
+    vectors = None
+    if recipe.glove:
+        vectors = (
+            random_vectors(vocabulary) if recipe.glove == RANDOM else name_vectors(expanded(recipe.glove), vocabulary)
+        )
     options = recipe.options if vectors is None else recipe.options | {"word_size": vectors.shape[1]}
     first = datasets[0]
     model = build_model(

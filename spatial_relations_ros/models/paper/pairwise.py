@@ -1,7 +1,6 @@
 """Parts shared by the RelatiViT paper's designs, which look at one pair at a time."""
 
 from collections import OrderedDict
-from typing import Any
 
 import torch
 from timm.models.vision_transformer import VisionTransformer
@@ -13,7 +12,7 @@ from ..base import Batch, Normalise, RelationModel
 from ..spec import ModelSpec
 
 _MIN_SIDE = 4
-_PAIRS_AT_ONCE = 8
+PAIRS_AT_ONCE = 8
 
 
 class PairwiseModel(RelationModel):
@@ -29,7 +28,7 @@ class PairwiseModel(RelationModel):
         images, boxes = self.images_and_boxes(batch)
         context = self.encode_scenes(images)
         # Training keeps every activation for the backward pass, so chunks would save nothing there.
-        chunks = pairs.split(len(pairs) if self.training else _PAIRS_AT_ONCE)
+        chunks = pairs.split(len(pairs) if self.training else PAIRS_AT_ONCE)
         return torch.cat(
             [
                 self.relate(images[c[:, 0]], context[c[:, 0]], boxes[c[:, 0], c[:, 1]], boxes[c[:, 0], c[:, 2]])
@@ -68,7 +67,11 @@ def box_mask(boxes: Tensor, height: int, width: int) -> Tensor:
     return (down[:, :, None] & across[:, None])[:, None]
 
 
-def touched_patches(mask: Tensor, grid: Any) -> Tensor:
+def union_of(first: Tensor, second: Tensor) -> Tensor:
+    return torch.cat([torch.minimum(first, second)[:, :2], torch.maximum(first, second)[:, 2:]], 1)
+
+
+def touched_patches(mask: Tensor, grid: tuple[int, ...]) -> Tensor:
     return nn.functional.adaptive_max_pool2d(mask.float(), grid).flatten(1) > 0
 
 

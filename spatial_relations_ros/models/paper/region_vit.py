@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from ..spec import ModelSpec
-from .pairwise import PairwiseModel, readout, region_tokens
+from .pairwise import PairwiseModel, readout, region_tokens, union_of
 
 
 class RegionViT(PairwiseModel):
@@ -14,7 +14,7 @@ class RegionViT(PairwiseModel):
         self._roi_size = roi_size
 
     def relate(self, images: Tensor, context: Tensor, subjects: Tensor, objects: Tensor) -> Tensor:
-        union = torch.cat([torch.minimum(subjects, objects)[:, :2], torch.maximum(subjects, objects)[:, 2:]], 1)
+        union = union_of(subjects, objects)
         regions = [
             region_tokens(context, boxes, images, self._roi_size).flatten(1) for boxes in (subjects, objects, union)
         ]

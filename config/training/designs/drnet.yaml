@@ -1,0 +1,3 @@
+architecture: drnet
+backbone: {name: resnet101, source: timm}
+glove: $GLOVE

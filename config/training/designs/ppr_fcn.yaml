@@ -1,0 +1,2 @@
+architecture: ppr_fcn
+backbone: {name: resnet101, source: timm}

@@ -1,0 +1,3 @@
+architecture: runet
+backbone: {name: resnet101, source: timm}
+glove: $GLOVE

@@ -1,0 +1,2 @@
+architecture: vip_cnn
+backbone: {name: resnet101, source: timm}

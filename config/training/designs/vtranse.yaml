@@ -1,0 +1,3 @@
+architecture: vtranse
+backbone: {name: resnet101, source: timm}
+glove: $GLOVE

@@ -1,0 +1,2 @@
+extends: ../designs/bbox_language.yaml
+glove: random

@@ -1,0 +1,3 @@
+extends: ../designs/drnet.yaml
+backbone: {name: resnet18.a1_in1k, source: timm}
+glove: random
