@@ -7,7 +7,6 @@ import numpy as np
 from ..geometry.boxes import overlap
 from ..scene import SECOND, SceneObject
 from .identity import Identity
-from .places import reach
 
 _LEAST_JUMP, _LARGEST_UNSEEN_JUMP = 0.12, 1.5  # metres
 _AGREEMENT = 0.06
@@ -49,10 +48,6 @@ def jump_out_of_view(strangers: Sequence[SceneObject], missed: Sequence[Identity
     jump = np.eye(4)
     jump[:3, 3] = best
     return jump
-
-
-def stands_still(identity: Identity, item: SceneObject) -> bool:
-    return bool(identity.place and item.place and reach(identity.place, item.place) < 1)
 
 
 def _positions(placed: Sequence[Identity | SceneObject]) -> np.ndarray:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..geometry.space import joined
 from ..scene import Place, SceneObject, changed
 from .model import TRUE, NamedObject
 from .names import plain_label
 from .surroundings import Side, Surroundings
 
 _PLACES_KEPT = 7
+FURNITURE = 0.5  # metres; a view seldom shows all of a thing this large
 
 
 @dataclass(eq=False)
@@ -62,7 +64,9 @@ class Identity:
             # The median, as both a pose's noise and an arm before the object give single wrong places.
             self.recent_places.append((*item.place.position, *item.place.size))
             middle = [sorted(values)[len(values) // 2] for values in zip(*self.recent_places, strict=True)]
-            self.place = Place(tuple(middle[:3]), tuple(middle[3:]))
+            place, known = Place(tuple(middle[:3]), tuple(middle[3:])), self.place
+            is_part = known and min(max(known.size), max(place.size)) > FURNITURE and not self.in_transit
+            self.place = joined(known, place) if known and is_part else place
 
     def become(self, other: "Identity") -> None:
         self.name, self.first_seen_ns, self._named = other.name, other.first_seen_ns, None

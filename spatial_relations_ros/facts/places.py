@@ -6,17 +6,17 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from ..geometry.boxes import centre, extent
+from ..geometry.boxes import centre, extent, sides
 from ..geometry.camera import are_near
 from ..geometry.space import as_arrays, expected_boxes, room_behind
 from ..objects.appearance import unlikeness
 from ..scene import SECOND, Place, Scene, SceneObject, Viewpoint
-from .identity import Identity
+from .identity import FURNITURE, Identity
 
 _POSE_ERROR, _SHARE_OF_SIZE = 0.05, 0.7  # two views of one object agree to within 5 cm and this much of its size
 _FLAT = 0.03  # metres; depth cannot tell a thing this thin from what it lies on
 _EMPTY_NS, _FLAT_EMPTY_NS = SECOND, 3 * SECOND
-_FURNITURE = 0.5  # metres; detectors often miss a thing this large from close by
+_PARTIAL = 8  # times
 _VIEWS_KEPT = 200
 
 
@@ -38,12 +38,17 @@ def match_by_place(items: Sequence[SceneObject], known: Sequence[Identity], view
     for row, item in enumerate(items):
         if item.place:
             gate = _POSE_ERROR + _SHARE_OF_SIZE * np.maximum(sizes.max(1), max(item.place.size))
-            costs[row] = np.linalg.norm(positions - item.place.position, axis=1) / gate
+            offsets, sight = positions - item.place.position, item.place.position - view.pose[:3, 3]
+            # Along the line of sight a place is less sure, as the depth in a box may be that of what is behind.
+            offsets -= 0.5 * np.outer(offsets @ sight, sight) / max(sight @ sight, 1e-9)
+            costs[row] = np.linalg.norm(offsets, axis=1) / gate
         else:
             box = np.array(item.box)
             gate = _POSE_ERROR * view.intrinsics[0] / np.maximum(depths, 1e-6) + _SHARE_OF_SIZE * extent(box)
-            fits = (depths > 0) & (np.abs(np.log(extent(boxes) / extent(box))) < 0.8)
-            costs[row] = np.where(fits, np.linalg.norm(centre(boxes) - centre(box), axis=1) / gate, np.inf)
+            # Either sighting may have shown only a part of it, so the sizes need agree only roughly.
+            fits = (depths > 0.1) & (np.abs(np.log(sides(boxes).max(1) / sides(box).max())) < np.log(_PARTIAL))
+            distances = np.linalg.norm(centre(boxes) - centre(box), axis=1) - extent(boxes) / 4
+            costs[row] = np.where(fits, np.maximum(distances, 0) / gate, np.inf)
         costs[row, [identity.label != item.label for identity in known]] = np.inf
     gains = np.zeros_like(costs)
     for row, column in np.argwhere(costs < 1).tolist():
@@ -77,7 +82,7 @@ class Vacancies:
         room, flat = room_behind(positions, sizes, view, size), sizes[:, 2] < _FLAT
         # A flat thing is given longer to be detected, and only from near enough that a detector should manage.
         near = np.linalg.norm(positions - view.pose[:3, 3], axis=1) < 15 * sizes.max(1)
-        near &= sizes.max(1) < _FURNITURE
+        near &= sizes.max(1) < FURNITURE  # which detectors often miss from close by
         empty = _looks_empty(room, sizes) | (flat & near & (room > -_FLAT))
         before = self._empty_since.get(scene.frame_id, {})
         since = {unseen[i]: max(before.get(unseen[i], now), unseen[i].last_seen_ns) for i in np.flatnonzero(empty)}
@@ -100,4 +105,4 @@ class Vacancies:
 
 
 def _looks_empty(room: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    return room > np.where(sizes.max(1) < _FURNITURE, 0.01 + 0.1 * sizes[:, 2], 0.5 * sizes.max(1))
+    return room > np.where(sizes.max(1) < FURNITURE, 0.01 + 0.1 * sizes[:, 2], 0.5 * sizes.max(1))

@@ -9,7 +9,7 @@ import numpy as np
 from ..geometry.camera import moved
 from ..objects.appearance import unlikeness
 from ..scene import SECOND, Place, Scene, SceneObject
-from .frame_jumps import jump_in_view, jump_out_of_view, stands_still
+from .frame_jumps import jump_in_view, jump_out_of_view
 from .identity import Identity
 from .names import safe_stem
 from .places import Vacancies, match_by_place, reach
@@ -112,9 +112,6 @@ class Roster:
         tracks, item = self._tracks[scene.frame_id], scene.objects[position]
         self._release(identity, [tracks])
         tracks.owners[item.id], result.named[position] = (identity, tracks.newcomers[item.id][0]), identity
-        if identity.place and item.place and not stands_still(identity, item):
-            identity.put_at(None)
-            result.moved.append(identity)
         identity.sight(item, scene.frame_id, scene.stamp_ns)
         identity.in_transit = False
 
@@ -181,6 +178,9 @@ class Roster:
                 scene.viewpoint is None and any(i.has_place and i.last_seen_ns < now for i in namesakes)
             )
             if match or (settled and not unclear):
+                if match and match.place and item.place and reach(match.place, item.place) > 1:
+                    match.put_at(None)
+                    result.moved.append(match)
                 self._give(match or self._create(item, first_seen), position, scene, result)
 
     def _create(self, item: SceneObject, first_seen: int) -> Identity:

@@ -22,6 +22,12 @@ def place_of(points: np.ndarray, pose: np.ndarray) -> Place | None:
     return Place(tuple(((low + high) / 2).tolist()), tuple(np.maximum(1.1 * (high - low), _LEAST_SIZE).tolist()))
 
 
+def joined(first: Place, second: Place) -> Place:
+    positions, sizes = as_arrays([first, second])
+    low, high = (positions - sizes / 2).min(0), (positions + sizes / 2).max(0)
+    return Place(tuple(((low + high) / 2).tolist()), tuple((high - low).tolist()))
+
+
 def as_arrays(places: Sequence[Place]) -> tuple[np.ndarray, np.ndarray]:
     """(N, 3) positions and sizes."""
     return np.array([p.position for p in places]).reshape(-1, 3), np.array([p.size for p in places]).reshape(-1, 3)
