@@ -1,5 +1,6 @@
 # Parameters of every node. The commented lines show the defaults; docs/nodes.md lists them all.
 # `spatial-relations replay --config` reads this file too. A value set here wins over a launch argument.
+# It is for `config:=` only: `ros2 param load` may apply every section to the one node that it is given.
 # Quote "on" in lists: ROS reads the bare word as a boolean.
 
 /**/relation_node:
@@ -16,6 +17,7 @@
     # trust_ids: true         # false if the detector puts the class in `id`
     # min_score: 0.0
     # max_objects: 32
+    # fixed_frame: ""         # a tf frame, such as odom, in which objects get places; give fact_node the same
     # For example:
     # exclude_classes: [person]
     # predicates: ["on", "in", "above"]
@@ -28,6 +30,8 @@
     # settle_time: 0.55       # seconds of clear evidence that change a fact
     # name_prefix: ""         # to keep several cameras apart
     # mapping: ""             # onto your own PDDL domain; see mapping.yaml
+    # user_predicates: ""     # your own rules, regions, assertions and questions
+    # grippers: [""]          # std_msgs/Bool topics, each true while its gripper holds something
     # overrule: false         # let the verifier's verdicts change facts
 
 /**/verifier_node:
@@ -43,5 +47,6 @@
 
 /**/detector_node:
   ros__parameters:
-    min_score: 0.7
-    # model: facebook/detr-resnet-50
+    min_score: 0.7            # for a detector with fixed classes
+    # For example:
+    # classes: [cup, saucer, table]

@@ -2,8 +2,9 @@
 
     tools/in-env python examples/restack.py --scenes 20
 
-The detections have no ids and no table, and the gripper hides what it carries. The planner sees only the text from
-`get_problem`. The robot finds a block by the last sighting in `facts`, as a grasp planner would.
+The detections have no ids, no table and no gripper, and there is no gripper signal. One grasp in five slips or drops
+its block, unannounced. The planner sees only the text from `get_problem`, and `wait_for_fact` tells it whether a
+step worked. The robot finds a block by the last sighting in `facts`, as a grasp planner would.
 """
 
 import argparse
@@ -31,7 +32,8 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tools"))
 from launch_xml import Launch
 
 PERIOD = 0.2  # of simulated time, which runs in lockstep with the nodes
-MAX_MOVES = 12
+MAX_STEPS = 30
+SLIPS, DROPS = 0.1, 0.1  # shares of the grasps
 
 
 @dataclass
@@ -39,6 +41,8 @@ class Outcome:
     reached: bool = False
     moves: int = 0
     confirmed: int = 0
+    failed: int = 0
+    failed_but_confirmed: int = 0
     identity_switches: int = 0
 
 
@@ -52,7 +56,8 @@ class Robot:
 
     def run(self, seed: int) -> Outcome:
         """Build a tower of three blocks, in an order that the seed chooses."""
-        self._cell, self._outcome = Workcell(seed, props=False), Outcome()
+        self._cell, self._outcome = Workcell(seed, props=False, sees_carried=True), Outcome()
+        self._luck, self._will_drop = np.random.default_rng([seed, 3]), False
         self._started, self._names, self._true_boxes = self._now, dict[int, str](), dict[int, Any]()
         self._probe.call(EditFacts, "edit_facts", operation=EditFacts.Request.RESET)
         self._watch(range(7))
@@ -62,40 +67,59 @@ class Robot:
             wanted = [(top, middle), (middle, bottom)]
         # The user points at three blocks once. From then on the goal is only names.
         goal = " and ".join(f"{self._names.get(s)} on {self._names.get(o)}" for s, o in wanted)
-        for _ in range(MAX_MOVES):
+        for _ in range(MAX_STEPS):
             plan = self._plan(goal)
             if plan == []:
                 break
-            if plan is None or not self._move(plan[0][0], plan[1][1] if len(plan[1]) > 1 else None, plan[0][1:]):
-                self._watch(range(5))
+            action, *names = plan[0] if plan else ["look"]
+            if action in ("pick_up", "unstack"):
+                self._pick(names[0])
+            elif action in ("put_down", "stack"):
+                self._place(*names)
+            self._watch(range(2))
         self._outcome.reached = all(self._cell.holds(s, "on", o) for s, o in wanted)
         self._cell.close()
         return self._outcome
 
     def _plan(self, goal: str) -> list[list[str]] | None:
-        """The arguments of each action: picks and places in turn."""
+        """Each action's name and arguments."""
         answer = self._probe.call(GetProblem, "get_problem", goal=goal)
         if not answer.success or any(atom.startswith("(on ") for atom in answer.unknown):
             return None
         problem = PDDLReader().parse_problem_string(shipped("config/domain.pddl").read_text(), answer.problem)
         with OneshotPlanner(name="pyperplan-opt") as planner:
             plan = planner.solve(problem).plan
-        return None if plan is None else [list(map(str, action.actual_parameters)) for action in plan.actions]
-
-    def _move(self, name: str, onto: str | None, off: list[str]) -> bool:
-        block, target, clear = self._block_at(name), self._block_at(onto) if onto else None, self._cell.clear_blocks()
-        if block not in clear or (onto and (target not in clear or target == block)):
-            return False  # the world does not allow what the facts did
-        self._outcome.moves += 1
-        self._watch(self._cell.move(block, target, steps=6))
-        other = onto or off[0]
-        wait = self._probe.start_goal(
-            WaitForFact, "wait_for_fact", subject=name, predicate="on", object=other, holds=bool(onto), timeout=3.0
+        return (
+            None if plan is None else [[step.action.name, *map(str, step.actual_parameters)] for step in plan.actions]
         )
-        result = wait.get_result_async()
+
+    def _pick(self, name: str) -> None:
+        cell, luck = self._cell, self._luck.random()
+        if cell.carried is not None:  # the gripper opens before every grasp
+            self._watch(cell.put(None))
+        elif (block := self._block_at(name)) is not None and block in cell.clear_blocks():
+            self._outcome.moves += 1
+            self._will_drop = luck > 1 - DROPS
+            self._watch(cell.lift(block, slips=luck < SLIPS))
+            self._confirm((name, "held", ""), truly=cell.carried == block)
+
+    def _place(self, name: str, onto: str = "") -> None:
+        cell, block, target = self._cell, self._cell.carried, self._block_at(onto)
+        if onto and (target not in cell.clear_blocks() or target == block):
+            return  # the world does not allow what the facts did
+        self._watch(cell.put(target, drops=self._will_drop))
+        truly = block is not None and (target is None or cell.holds(block, "on", target))
+        self._outcome.confirmed += self._confirm((name, "on", onto) if onto else (name, "loose", ""), truly)
+
+    def _confirm(self, fact: tuple[str, str, str], truly: bool) -> bool:
+        """`truly` is only for the score."""
+        fields = dict(zip(("subject", "predicate", "object"), fact, strict=True))
+        result = self._probe.start_goal(
+            WaitForFact, "wait_for_fact", **fields, holds=True, timeout=2.0
+        ).get_result_async()
         self._watch(iter(result.done, True))
-        self._outcome.confirmed += result.result().result.success
-        self._watch(range(2))
+        self._outcome.failed += not truly
+        self._outcome.failed_but_confirmed += result.result().result.success and not truly
         return result.result().result.success
 
     def _block_at(self, name: str | None) -> int | None:
@@ -145,5 +169,6 @@ if __name__ == "__main__":
     totals = {name: sum(getattr(result, name) for result in results) for name in vars(results[0])}
     print(
         f"Goal truly reached in {totals['reached']} of {len(results)} scenes. {totals['moves']} moves, "
-        f"{totals['confirmed']} confirmed by wait_for_fact; {totals['identity_switches']} identity switches."
+        f"{totals['confirmed']} confirmed by wait_for_fact. {totals['failed']} failed, and "
+        f"{totals['failed_but_confirmed']} of those were confirmed. {totals['identity_switches']} identity switches."
     )

@@ -10,11 +10,14 @@ from typing import Any
 
 from .errors import InputError
 from .files import read_text, replacing
+from .predicates import EXCLUSIVE
 from .scene import MAX_OBJECTS, Relation, Scene, SceneObject, changed
 
 VERSION = 1
 PAIR = "pair"  # shared by two records that differ only in whether their one relation holds
 CHECKED = "checked"  # false in a record whose relations are a model's guesses, which are never taken for labels
+CONFIRMED = "confirmed"  # true in a relation that a person gave, which is a label even in an unchecked record
+REVIEWED_FILE = "reviewed.jsonl"  # where `review` saves what it was given in other programs' formats
 MAX_FILE_BYTES = 1 << 30
 STAMP_TOLERANCE_NS = 1000
 _BLANK = re.compile(r"\s*")
@@ -54,6 +57,12 @@ def record_of(scene: Scene, everything: bool = False) -> Record:
         width=scene.width,
         height=scene.height,
     )
+
+
+def guesses_of(scene: Scene) -> tuple[Relation, ...]:
+    """What holds, and the on, in and above that a person should look at although the model leans against them."""
+    relations = scene.relations(everything=True)
+    return tuple(r for r in relations if r.holds or (r.predicate in EXCLUSIVE and (r.confidence or 0) >= 0.15))
 
 
 def write_records(path: Path, records: Iterable[Record]) -> None:

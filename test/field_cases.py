@@ -62,6 +62,11 @@ def frame(seconds=0, objects=(CUP, BOOK), rgb=RGB):
     return [image_at(seconds, rgb), found(seconds, objects)]
 
 
+def lead_in(seconds):
+    """Enough images before that time to show that a jump back to it lasts."""
+    return [image_at(seconds - 0.1 * steps, RGB) for steps in (4, 3, 2, 1)]
+
+
 def found(seconds=0, objects=(CUP, BOOK)):
     return detections_at(seconds, objects)
 
@@ -169,7 +174,10 @@ CASES = {
         [message for n in range(11) for message in (frame(n / 30) if n % 10 == 0 else [image_at(n / 30, _BLACK)])],
         (Answer(0), Answer(10 / 30)),
     ),
-    "time jumps back": Case([*frame(5), *frame(0)], (Answer(5), Answer(0)), epochs=2),
+    "time jumps back": Case([image_at(4.9, RGB), *frame(5), *lead_in(0), *frame(0)], (Answer(5), Answer(0)), epochs=2),
+    "one late stamp": Case(
+        [image_at(4.9, RGB), *frame(5), image_at(0, RGB), *frame(5.1)], (Answer(5), Answer(5.1)), says="stamp"
+    ),
     "rgb8": camera(raw("rgb8", RGB)),
     **{name: camera(raw(name, RGB[..., ::-1])) for name in ("bgr8", "8UC3")},
     "rgba8": camera(raw("rgba8", np.dstack([RGB, OPAQUE]))),

@@ -23,6 +23,8 @@ DESIGNS = dict.fromkeys(
     "on",
 )
 DESIGNS |= {"bbox_only": "left_of", "bbox_language": "in"}
+EARLIER_METHODS = ("drnet", "vtranse", "motifs_net", "runet", "vip_cnn", "ppr_fcn")
+DESIGNS |= dict.fromkeys(EARLIER_METHODS, "on")
 
 
 def write_toy_data(folder):
@@ -64,7 +66,8 @@ def tiny_overrides(design, data):
     if design == "bbox_only":
         return overrides
     return overrides | {
-        "backbone": TINY_CNN if design == "cnn_transformer" else TINY_VIT,
+        "glove": "random" if design in EARLIER_METHODS else "",
+        "backbone": TINY_CNN if design in ("cnn_transformer", *EARLIER_METHODS) else TINY_VIT,
         "preprocessing": {"size": [32, 32]},
     }
 

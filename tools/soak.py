@@ -47,7 +47,14 @@ class Soak:
             probe.listen(FactArray, "facts", keep=1),
         )
         self._now = 10_000 * SECOND
-        self.faults = [self.malformed, self.publishers_die, self.clock_jumps, self.lifecycle, self.fact_node_dies]
+        self.faults = [
+            self.malformed,
+            self.publishers_die,
+            self.clock_jumps,
+            self.bad_stamps,
+            self.lifecycle,
+            self.fact_node_dies,
+        ]
 
     def feed(
         self, seconds: float, until: Callable[[], object] = lambda: False, spoil: Callable[..., None] | None = None
@@ -104,6 +111,21 @@ class Soak:
 
     def clock_jumps(self) -> None:
         self._now += self._rng.choice([-60, -2, 3600]) * SECOND
+
+    def bad_stamps(self) -> None:
+        """Single ones, which must not start an epoch."""
+        epoch, right = self._facts[-1].epoch, self._now
+        for wrong in (0, right - 60 * SECOND, right + 3600 * SECOND):
+
+            def spoil(image, detections, wrong=wrong) -> None:
+                image.header = detections.header = ROS.header(wrong, "camera")
+                for detection in detections.detections:
+                    detection.header = image.header
+
+            self.feed(0.01, spoil=spoil)
+            self.feed(0.7)
+        if self._facts[-1].epoch != epoch:
+            raise RuntimeError("one bad stamp started a new epoch")
 
     def lifecycle(self) -> None:
         steps = ["DEACTIVATE", *self._rng.choice([[], ["CLEANUP", "CONFIGURE"]]), "ACTIVATE"]

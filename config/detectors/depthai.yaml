@@ -1,6 +1,7 @@
 # depthai-ros with an on-camera detector. Written from its source; untried on hardware.
 # Boxes are in the pixels of the network's input, and `id` holds the class number.
 #   ros2 launch spatial_relations_ros spatial_relations.launch.xml config:=THIS_FILE image:=/oak/rgb/image_raw detections:=/oak/nn/detections
+# By default the driver publishes Detection3DArray on /oak/nn/spatial_detections instead, which is read as well.
 /**/relation_node:
   ros__parameters:
     trust_ids: false

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..models.predictor import Predictor
 from ..verify.methods import parse_method
 from ..verify.questions import picture
 from ..verify.settings import ClientSettings
-from .options import add_data, add_settings, positive, settings_from, write_json
+from .options import add_data, add_settings, given_settings, positive, settings_from, write_json
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -35,7 +36,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--trials", type=positive, default=1)
     parser.add_argument("--concurrency", type=positive, default=4)
     parser.add_argument(
-        "--paper-mode", action="store_true", help="unmarked images, the yes or no alone, and no answer is wrong"
+        "--paper-mode",
+        action="store_true",
+        help="unmarked images, the yes or no alone, no answer is wrong, and the paper's sampling",
     )
     parser.add_argument("--model", help="the model that verdicts would overrule; default: the shipped one")
     add_settings(parser, ClientSettings, required=("base_url", "vlm"))
@@ -43,6 +46,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     settings, model = settings_from(options, ClientSettings), None
+    if options.paper_mode:
+        settings = replace(
+            settings,
+            **{"temperature": 1e-15, "top_p": 1e-15}
+            | {name: getattr(settings, name) for name in given_settings(options, ClientSettings)},
+        )
     if options.questions:
         items = read_questions(options.questions, options.images)[: options.count]
     else:

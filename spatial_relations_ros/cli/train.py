@@ -4,6 +4,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..evaluation.tables import table_of
+from ..training.adaptation import general_scores, verdict
 from ..training.recipe import read_recipe
 from ..training.trainer import MODEL_FILE, train
 from .options import add_data, add_overrides, positive
@@ -60,6 +61,18 @@ def run(options: Namespace) -> None:
             table_of(f"Held-out sequences of {source} (%)", "predicate", after)
             if after
             else f"Nothing of {source} was held out, so it has no scores."
+        )
+        if report["before"] and report["after"][source]:
+            print(
+                verdict(
+                    f"held-out frames of {source}", recipe.start_from, report["before"][source], report["after"][source]
+                )
+            )
+    if report and options.start and (before := general_scores(options.start, options.device)):
+        print(
+            verdict(
+                "general scenes", options.start, before, general_scores(options.output / MODEL_FILE, options.device)
+            )
         )
     if report:
         print(options.output / MODEL_FILE)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..files import read_json
+from ..records import REVIEWED_FILE
 from .examples import Dataset
 from .scene_records import read_scene_records
 from .sgdet import NAMES_FILE, read_sgdet
@@ -16,7 +17,8 @@ def read_dataset(path: Path, images: Path | None = None, complete: Sequence[str]
     if path.is_dir():
         if folders := sorted(file.parent for pattern in ("", "*/") for file in path.glob(pattern + NAMES_FILE)):
             return read_sgdet(folders, complete)
-        files = sorted(path.glob("*.jsonl")) or sorted(path.glob("*.json"))
+        files = sorted(set(path.glob("*.jsonl")) - {path / REVIEWED_FILE}) or sorted(path.glob("*.json"))
+        files += path.glob(REVIEWED_FILE)
         if not files:
             raise InputError(f"{path} holds no scene records (.jsonl or .json) and no SGDET-Annotate files")
         return (

@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..inputs.box_files import read_boxes
 from ..inputs.photos import photo_size
 from ..predicates import PREDICATES
-from ..records import CHECKED, check_image_size, image_path
+from ..records import CHECKED, CONFIRMED, check_image_size, image_path
 from .examples import Dataset, example_of, labels_of, naming_entry
 
 
@@ -18,8 +18,11 @@ def read_scene_records(files: Sequence[Path], images: Path | None = None, comple
     for file in files:
         for number, record in enumerate(read_boxes(file), 1):
             if record.extra.get(CHECKED) is False:
-                unchecked += 1
-                continue
+                given = tuple(relation for relation in record.relations if relation.extra.get(CONFIRMED))
+                if not given:
+                    unchecked += 1
+                    continue
+                record = replace(record, relations=given, complete=())
             claimed.update(record.complete)
             with naming_entry(f"{file}, record {number}"):
                 image = image_path(images / file.name if images else file, record) if record.image else None
@@ -30,7 +33,8 @@ def read_scene_records(files: Sequence[Path], images: Path | None = None, comple
                     size = record.width, record.height
                 else:
                     raise InputError('it needs an "image", or else a "width" and a "height"')
-                labels = labels_of(replace(record, complete=(*record.complete, *complete)), PREDICATES, PREDICATES)
+                also = () if record.extra.get(CHECKED) is False else complete
+                labels = labels_of(replace(record, complete=(*record.complete, *also)), PREDICATES, PREDICATES)
                 examples.append(example_of(record, image, size, labels, record.sequence or f"{file.name}#{number}"))
     advice = 'check them with `spatial-relations review`, or correct them and set "checked": true'
     if unchecked and not examples:

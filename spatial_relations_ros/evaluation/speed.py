@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -109,18 +110,22 @@ def time_frames(
     return figures, turns
 
 
-def fact_update_timer(predictor: Predictor, objects: int) -> Callable[[], float]:
-    """Times one frame's update of a settled fact state."""
+def crowded_scene(predictor: Predictor, objects: int) -> Scene:
     rgb, boxes = crowded_frame(objects)
     seen = tuple(SceneObject(str(number), "block", tuple(box)) for number, box in enumerate(boxes.tolist()))
-    prediction, state, stamps = (
-        predictor.predict(rgb, boxes),
+    return Scene(seen, predictor.predict(rgb, boxes), 640, 480)
+
+
+def fact_update_timer(predictor: Predictor, objects: int) -> Callable[[], float]:
+    """Times one frame's update of a settled fact state."""
+    scene, state, stamps = (
+        crowded_scene(predictor, objects),
         FactState(FactSettings()),
         itertools.count(0, SECOND // 10),
     )
 
-    def run() -> Any:
-        return state.update(Scene(seen, prediction, 640, 480, next(stamps)))
+    def run() -> object:
+        return state.update(replace(scene, stamp_ns=next(stamps)))
 
     for _ in range(15):
         run()

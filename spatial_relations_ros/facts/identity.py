@@ -27,7 +27,7 @@ class Identity:
     in_transit: bool = False  # it was picked up, so it may turn up anywhere
     is_enclosed: bool = False  # it is hidden in a container
     is_gone: bool = False  # its place was seen empty
-    arrived: bool = False  # its place had been seen empty before it appeared there
+    drifted_box: np.ndarray | None = None  # where the camera's motion has taken its last sighting
     surroundings: Surroundings = field(default_factory=Surroundings.unknown)
     recent_places: deque[tuple[float, ...]] = field(default_factory=lambda: deque(maxlen=_PLACES_KEPT))
     _named: NamedObject | None = None
@@ -40,6 +40,11 @@ class Identity:
     @property
     def label(self) -> str:
         return self.sighting.label
+
+    @property
+    def box(self) -> np.ndarray:
+        """Where it would show now, if it has stayed put."""
+        return np.array(self.sighting.box) if self.drifted_box is None else self.drifted_box
 
     @property
     def has_place(self) -> bool:
@@ -56,7 +61,7 @@ class Identity:
     def sight(self, item: SceneObject, camera: str, now: int) -> None:
         # The label stays the one that the name was made from, as a planner's types must.
         self.sighting, self.camera = changed(item, label=self.label), camera
-        self.is_gone = False
+        self.is_gone, self.drifted_box = False, None
         self.last_seen_ns, look = max(now, self.last_seen_ns), np.array(item.appearance)
         # Slowly, so that a gripper closing over the object does not become its colour.
         self.look = 0.95 * self.look + 0.05 * look if len(look) == len(self.look) else look

@@ -15,10 +15,11 @@ _POSE_NOISE = 0.08  # metres
 _STILL, _STILL_NS = 0.1, 35 * SECOND // 100  # it is still if it moves less than this share of its size in this time
 _PUT_DOWN_NS = SECOND  # still for this long, it rests even if its support is not detected
 _PARALLAX = 0.3  # share of the camera's motion by which a near object may differ from the background
+_EXPLAINED = 0.2  # share of its size by which a resting object may differ from the camera's motion
 _BREAK_NS = SECOND
 
 
-@dataclass
+@dataclass(eq=False)
 class _Path:
     """One object in one camera, with the camera's own motion taken out."""
 
@@ -50,7 +51,8 @@ class Movement:
         paths, now = self._paths.get(scene.frame_id, {}), scene.stamp_ns
         paths = {i: path for i, path in paths.items() if i in self.carried or now - path.boxes[-1][0] <= 10 * SECOND}
         self._paths[scene.frame_id] = paths
-        warp = _motion_of_boxes(scene, named, paths) if scene.motion is None else scene.motion
+        followed = {paths[i]: scene.objects[at].box for at, i in named.items() if i in paths}
+        warp = _camera_motion(scene, np.array([(path.boxes[-1][1], box) for path, box in followed.items()]))
         if not np.array_equal(warp, STILL):
             for path in paths.values():
                 path.origin = None if path.origin is None else warped(path.origin, warp)
@@ -124,14 +126,29 @@ def _holding(scene: Scene, names: tuple[str, ...]) -> list[bool]:
     return scene.prediction.holds[..., [column[name] for name in names if name in column]].any((1, 2)).tolist()
 
 
-def _motion_of_boxes(scene: Scene, named: dict[int, Identity], paths: dict[Identity, _Path]) -> np.ndarray:
-    """For relations that come without the picture's motion: the camera moved as far as most boxes did."""
-    pairs = [
-        (paths[i].boxes[-1][1], np.array(scene.objects[position].box)) for position, i in named.items() if i in paths
-    ]
+def _camera_motion(scene: Scene, pairs: np.ndarray) -> np.ndarray:
+    """`pairs` are each object's box before and now. The picture's own motion counts, unless the objects refute it."""
+    if scene.motion is None:
+        return _common_shift(pairs)
+    if len(pairs) < 2 or np.array_equal(scene.motion, STILL):
+        return scene.motion
+    # Over a bare table a moving arm owns most of the picture's corners, and its motion is taken for the camera's.
+    whole = pairs[((pairs[..., :2] > 2) & (pairs[..., 2:] < (scene.width - 2, scene.height - 2))).all((1, 2))]
+    shift = _common_shift(whole)
+
+    def explained(warp: np.ndarray) -> int:
+        return sum(
+            np.linalg.norm(centre(warped(old, warp)) - centre(new)) < _EXPLAINED * extent(new) for old, new in whole
+        )
+
+    return shift if explained(shift) > max(explained(scene.motion), 1) else scene.motion
+
+
+def _common_shift(pairs: np.ndarray) -> np.ndarray:
+    """The camera moved as far as most boxes did."""
     if len(pairs) < 2:
         return STILL
-    shifts = centre(np.array(pairs)[:, 1]) - centre(np.array(pairs)[:, 0])
+    shifts = centre(pairs[:, 1]) - centre(pairs[:, 0])
     ordered, warp = np.take_along_axis(shifts, np.abs(shifts).argsort(0), 0), np.eye(3)
     warp[:2, 2] = ordered[(len(pairs) - 1) // 2]
     return warp

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -17,7 +18,7 @@ _POSE_ERROR, _SHARE_OF_SIZE = 0.05, 0.7  # two views of one object agree to with
 _FLAT = 0.03  # metres; depth cannot tell a thing this thin from what it lies on
 _EMPTY_NS, _FLAT_EMPTY_NS = SECOND, 3 * SECOND
 _PARTIAL = 8  # times
-_VIEWS_KEPT = 200
+_VIEWS_KEPT, _VIEWS_OF_A_POSE = 600, 3  # several, as one pose may be off
 
 
 def reach(first: Place, second: Place) -> float:
@@ -60,23 +61,30 @@ def match_by_place(items: Sequence[SceneObject], known: Sequence[Identity], view
     }
 
 
+class _Doubt(NamedTuple):
+    """When a place first and last looked empty."""
+
+    since_ns: int
+    latest_ns: int
+
+
 class Vacancies:
     """Remembered places that a camera looks at and finds empty."""
 
     def __init__(self) -> None:
-        self._empty_since: dict[str, dict[Identity, int]] = {}  # by camera
+        self._doubts: dict[str, dict[Identity, _Doubt]] = {}  # by camera
         self._views: deque[tuple[Viewpoint, tuple[int, int], int]] = deque(maxlen=_VIEWS_KEPT)
 
     def doubted(self, camera: str) -> list[Identity]:
-        return list(self._empty_since.get(camera, ()))
+        return list(self._doubts.get(camera, ()))
 
     def observe(self, scene: Scene, unseen: Sequence[Identity]) -> list[Identity]:
         """`unseen` have a place, and are not in this frame. Returns those that are gone."""
         view, size, now = scene.viewpoint, (scene.width, scene.height), scene.stamp_ns
         if view is None or view.depth is None:
-            self._empty_since.pop(scene.frame_id, None)
+            self._doubts.pop(scene.frame_id, None)
             return []
-        if not any(are_near(view.pose, kept.pose, 0.2, 15) for kept, _, _ in list(self._views)[-8:]):
+        if sum(are_near(view.pose, kept.pose, 0.2, 15) for kept, _, _ in list(self._views)[-12:]) < _VIEWS_OF_A_POSE:
             self._views.append((view, size, now))
         positions, sizes = as_arrays([identity.place for identity in unseen if identity.place])
         room, flat = room_behind(positions, sizes, view, size), sizes[:, 2] < _FLAT
@@ -84,11 +92,22 @@ class Vacancies:
         near = np.linalg.norm(positions - view.pose[:3, 3], axis=1) < 15 * sizes.max(1)
         near &= sizes.max(1) < FURNITURE  # which detectors often miss from close by
         empty = _looks_empty(room, sizes) | (flat & near & (room > -_FLAT))
-        before = self._empty_since.get(scene.frame_id, {})
-        since = {unseen[i]: max(before.get(unseen[i], now), unseen[i].last_seen_ns) for i in np.flatnonzero(empty)}
+        before, doubts, gone = self._doubts.get(scene.frame_id, {}), {}, []
+        for index, identity in enumerate(unseen if before else ()):
+            if identity in before and not empty[index]:
+                # A noisy pose makes single frames look beside the place, so one of them does not end the doubt.
+                doubt = before[identity]
+                if identity.last_seen_ns < doubt.since_ns and now - doubt.latest_ns <= _EMPTY_NS // 2:
+                    doubts[identity] = doubt
         waits = np.where(_looks_empty(room, sizes) & ~flat, _EMPTY_NS, _FLAT_EMPTY_NS)
-        gone = [unseen[i] for i in np.flatnonzero(empty) if now - since[unseen[i]] >= waits[i]]
-        self._empty_since[scene.frame_id] = {identity: at for identity, at in since.items() if identity not in gone}
+        for index in np.flatnonzero(empty):
+            identity = unseen[index]
+            since = max(before[identity].since_ns if identity in before else now, identity.last_seen_ns)
+            if now - since >= waits[index]:
+                gone.append(identity)
+            else:
+                doubts[identity] = _Doubt(since, now)
+        self._doubts[scene.frame_id] = doubts
         return gone
 
     def was_empty(self, place: Place, before_ns: int) -> bool:
@@ -96,12 +115,12 @@ class Vacancies:
         positions, sizes = as_arrays([place])
         earlier = ((view, size) for view, size, at in self._views if at < before_ns)
         rooms = [room_behind(positions, sizes, view, size) for view, size in earlier]
-        judged = [bool(_looks_empty(room, sizes)[0]) for room in rooms if room[0] > -max(place.size)]
+        judged = [room[0] > 0 for room in rooms if room[0] > -max(place.size)]
         return 2 * sum(judged) > len(judged)
 
     def forget_views(self) -> None:
         self._views.clear()
-        self._empty_since.clear()
+        self._doubts.clear()
 
 
 def _looks_empty(room: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ _BREAK_NS, _COVERED_BREAK_NS = SECOND // 4, 2 * SECOND
 def contradicts(identity: Identity, item: SceneObject, now: int) -> bool:
     """Whether an object that carries this identity's track id must be another one. Detectors do reuse their ids."""
     relabelled = item.label != identity.label
-    stayed = overlap(np.array(identity.sighting.box), np.array(item.box)) > 0.1
+    stayed = overlap(identity.box, np.array(item.box)) > 0.1
     if stayed and not relabelled:
         return False
     recoloured = (
@@ -45,6 +45,12 @@ def left_in_place(item: SceneObject, missing: Sequence[Identity], first_seen: in
     return here[0] if len(here) == 1 else None
 
 
+def emerges(item: SceneObject, missing: Sequence[Identity], first_seen: int) -> Identity | None:
+    """What an undetected arm has just uncovered shows part of the arm's colours, and is recognised by its position."""
+    here = [i for i in missing if not i.in_transit and _continues(i, item, first_seen, _COVERED_BREAK_NS)]
+    return here[0] if len(here) == 1 else None
+
+
 def recognise(
     item: SceneObject, missing: Sequence[Identity], rivals: Sequence[SceneObject], first_seen: int, settled: bool
 ) -> Identity | None:
@@ -64,12 +70,12 @@ def recognise(
 
 
 def _overlap(identity: Identity, item: SceneObject) -> float:
-    return overlap(np.array(identity.sighting.box), np.array(item.box))
+    return overlap(identity.box, np.array(item.box))
 
 
 def _continues(identity: Identity, item: SceneObject, first_seen: int, longest_break: int = _BREAK_NS) -> bool:
     """Whether a track only broke. A half-hidden object's box jumps in size and colour, but stays where it was."""
-    old, new = np.array(identity.sighting.box), np.array(item.box)
+    old, new = identity.box, np.array(item.box)
     return (
         first_seen - identity.last_seen_ns <= longest_break
         and max(share_inside(old, new), share_inside(new, old)) > 0.7

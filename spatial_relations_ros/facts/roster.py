@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..geometry.boxes import STILL, warped
 from ..geometry.camera import moved
 from ..objects.appearance import unlikeness
 from ..scene import SECOND, Place, Scene, SceneObject
@@ -13,11 +14,12 @@ from .frame_jumps import jump_in_view, jump_out_of_view
 from .identity import Identity
 from .names import safe_stem
 from .places import Vacancies, match_by_place, reach
-from .recognition import SAME_LOOK, contradicts, is_covered, left_in_place, recognise
+from .recognition import SAME_LOOK, contradicts, emerges, is_covered, left_in_place, recognise
 
 MAX_REMEMBERED = 512
 _MAX_STEMS = 4096
 _UNBROKEN_NS, _LONGEST_STEP = 6 * SECOND // 10, 4.0  # a track this recent may move this far, in `reach`
+_DRIFT_NS = 3 * SECOND  # beyond this, the errors of following the camera add up
 _RIVAL_PATIENCE = 4  # naming times
 
 
@@ -50,10 +52,13 @@ class Roster:
 
     def observe(self, scene: Scene, naming_time: float) -> Sighted:
         tracks, objects, now = self._tracks.setdefault(scene.frame_id, _Tracks()), scene.objects, scene.stamp_ns
+        self._drift_with_camera(scene)
         claimed = self.known(scene)
         result = Sighted({}, jump=self._follow_jump(scene, claimed, tracks))
         for position, identity in claimed.items():
-            if _bears_out(identity, objects[position], scene):
+            if _bears_out(identity, objects[position], scene) and not self._has_leapt_to_twin(
+                identity, objects[position]
+            ):
                 result.named[position] = identity
                 identity.sight(objects[position], scene.frame_id, now)
         nameless = [position for position in range(len(objects)) if position not in result.named]
@@ -90,7 +95,8 @@ class Roster:
             twins = [
                 other for other in self.identities.values() if other is not identity and _are_twins(other, identity)
             ]
-            brought = [i for i in twins if i.has_place and i.arrived and i.first_seen_ns > identity.last_seen_ns]
+            newer = [i for i in twins if i.has_place and i.first_seen_ns > identity.last_seen_ns]
+            brought = [i for i in newer if i.place and self._vacancies.was_empty(i.place, i.first_seen_ns)]
             if len(brought) == 1 and not any(twin in gone for twin in twins):
                 renamed.append((brought[0].name, identity.name))
                 self.identities[identity.name] = self.identities.pop(brought[0].name)
@@ -114,6 +120,20 @@ class Roster:
         tracks.owners[item.id], result.named[position] = (identity, tracks.newcomers[item.id][0]), identity
         identity.sight(item, scene.frame_id, scene.stamp_ns)
         identity.in_transit = False
+
+    def _drift_with_camera(self, scene: Scene) -> None:
+        if scene.motion is not None and not np.array_equal(scene.motion, STILL):
+            for identity in self.identities.values():
+                if identity.camera == scene.frame_id and scene.stamp_ns - identity.last_seen_ns < _DRIFT_NS:
+                    identity.drifted_box = warped(identity.box, scene.motion)
+
+    def _has_leapt_to_twin(self, identity: Identity, item: SceneObject) -> bool:
+        """When a camera turns quickly, a track in the picture can pass from one object to its twin."""
+        last, place = identity.sighting.place, item.place
+        if not (last and place and reach(last, place) > 1.5):
+            return False
+        twins = (i for i in self.identities.values() if i is not identity and i.label == item.label and i.is_settled)
+        return any(twin.place and reach(twin.place, place) < 1 for twin in twins)
 
     def _follow_jump(self, scene: Scene, claimed: dict[int, Identity], tracks: _Tracks) -> float:
         before, tracks.pose = tracks.pose, scene.viewpoint.pose if scene.viewpoint else None
@@ -168,6 +188,7 @@ class Roster:
             settled = age[position] >= naming_time
             match = left_in_place(item, missing, first_seen) if covered[position] else None
             match = match or recognise(item, missing, [objects[i] for i in rivals], first_seen, settled)
+            match = match or (emerges(item, missing, first_seen) if settled else None)
             # A rival that has only just appeared may be a false detection, and a place that looks empty may be its own.
             unclear = (
                 missing and age[position] < _RIVAL_PATIENCE * naming_time and any(age[i] < naming_time for i in rivals)
@@ -190,7 +211,6 @@ class Roster:
         self.numbers[stem] += 1
         name = f"{self._prefix}{stem}_{self.numbers[stem]}"
         identity = self.identities[name] = Identity(name, item, np.array(item.appearance), first_seen, first_seen)
-        identity.arrived = bool(item.place and self._vacancies.was_empty(item.place, first_seen))
         return identity
 
 

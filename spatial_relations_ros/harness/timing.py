@@ -1,8 +1,6 @@
 """The live relation_node, timed from publishing a frame to receiving its relations."""
 
 import queue
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -19,6 +17,7 @@ from ..messages.kit import ROS
 from ..messages.sensors import to_detections, to_image
 from ..nodes.support.dds import use_profile
 from ..scene import SceneObject
+from .node_process import running_node
 from .probe import Probe, isolate
 
 
@@ -43,36 +42,20 @@ def time_node(
 ) -> tuple[list[float], list[float], float | None]:
     """Each frame's milliseconds in the node and in `model_alone`, which take turns, and the node's memory."""
     isolate()
-    settings = [word for name, value in parameters.items() if value for word in ("-p", f"{name}:={value}")]
-    node = subprocess.Popen(
-        [
-            sys.executable,
-            "-m",
-            "spatial_relations_ros.nodes",
-            "relation_node",
-            "--ros-args",
-            "--log-level",
-            "error",
-            *settings,
-        ]
-    )
+    parameters = {**parameters, "skip_unchanged": False}  # the one frame is sent again and again
     objects = [SceneObject("", "block", tuple(box)) for box in boxes.tolist()]
     arrivals = queue.SimpleQueue[float]()  # polling would take a core from the node
-    try:
-        with Probe() as probe:
-            probe.node.create_subscription(RelationArray, "relations", lambda _: arrivals.put(time.perf_counter()), 10)
-            camera, detector = probe.publisher(Image, "image"), probe.publisher(Detection2DArray, "detections")
-            time.sleep(1)  # for the node to find this side too
-            live, alone = [], []
-            for _ in range(repeats + 2):
-                header = ROS.header(probe.now(), "camera")
-                image, detections = to_image(ROS, rgb, header), to_detections(ROS, objects, header)
-                sent = time.perf_counter()
-                camera.publish(image)
-                detector.publish(detections)
-                live.append(1000 * (arrivals.get(timeout=30) - sent))
-                alone.append(model_alone())
-            return live[2:], alone[2:], memory_of(node.pid)
-    finally:
-        node.terminate()
-        node.wait()
+    with running_node("relation_node", parameters) as node, Probe() as probe:
+        probe.node.create_subscription(RelationArray, "relations", lambda _: arrivals.put(time.perf_counter()), 10)
+        camera, detector = probe.publisher(Image, "image"), probe.publisher(Detection2DArray, "detections")
+        time.sleep(1)  # for the node to find this side too
+        live, alone = [], []
+        for _ in range(repeats + 2):
+            header = ROS.header(probe.now(), "camera")
+            image, detections = to_image(ROS, rgb, header), to_detections(ROS, objects, header)
+            sent = time.perf_counter()
+            camera.publish(image)
+            detector.publish(detections)
+            live.append(1000 * (arrivals.get(timeout=30) - sent))
+            alone.append(model_alone())
+        return live[2:], alone[2:], memory_of(node)

@@ -14,6 +14,21 @@ from .checkpoints import read_tensors
 from .locate import locate_backbone
 from .spec import BackboneSpec
 
+# timm takes other arguments that load or download files, which a weights file must not be able to ask for.
+_SHAPE_ARGUMENTS = {
+    *(
+        "depth",
+        "embed_dim",
+        "num_heads",
+        "mlp_ratio",
+        "patch_size",
+        "img_size",
+        "reg_tokens",
+        "init_values",
+        "qkv_bias",
+    ),
+    *("channels", "layers", "stem_width", "output_stride", "drop_rate", "drop_path_rate", "dynamic_img_size"),
+}
 _TRANSFORMERS_TO_TIMM = {
     r"^embeddings\.position_embeddings": "pos_embed",
     r"^embeddings\.patch_embeddings\.projection": "patch_embed.proj",
@@ -31,6 +46,8 @@ def create_backbone(spec: BackboneSpec | None, **arguments: Any) -> Any:
         raise ModelError("this architecture needs a `backbone`")
     if not timm.is_model(spec.name):
         raise ModelError(f"timm {timm.__version__} has no model named {spec.name!r}")
+    for name in spec.arguments.keys() - _SHAPE_ARGUMENTS:
+        raise ModelError(f"backbone.arguments.{name} is not allowed; these are: {', '.join(sorted(_SHAPE_ARGUMENTS))}")
     return timm.create_model(spec.name, num_classes=0, **{**arguments, **spec.arguments})
 
 

@@ -80,6 +80,12 @@ def padded_zooms(scene: Arrays, count: int) -> Arrays:
     return padded
 
 
+def padded_batch(scene: Arrays, pairs: np.ndarray, objects: int, zooms: int) -> Arrays:
+    """One scene at fixed sizes. `rows` picks the wanted pairs from the output, which covers all of them."""
+    rows = pairs[:, 1] * (objects - 1) + pairs[:, 2] - (pairs[:, 2] > pairs[:, 1])
+    return batch_of([padded_zooms(scene, zooms)], objects) | {"pairs": all_pairs(objects), "rows": rows}
+
+
 def all_pairs(count: int) -> np.ndarray:
     """Rows of scene, subject and object for a batch of one scene."""
     return np.argwhere(~np.eye(count, dtype=bool)[None])

@@ -6,7 +6,7 @@ import numpy as np
 from ..geometry.boxes import STILL
 
 _SIDE = 240
-_LEAST_POINTS = 12
+_LEAST_POINTS, _LEAST_SPREAD = 12, _SIDE / 12
 _STILL_PIXELS, _STILL_SHARE = 0.4, 0.35  # a moving arm may own most of the corners, so a third at rest is enough
 
 
@@ -31,11 +31,26 @@ class CameraMotion:
             self._start_from(grey)
         if resting >= _STILL_SHARE or len(before) < _LEAST_POINTS:
             return STILL
-        warp, fitting = cv2.estimateAffine2D(before, after, ransacReprojThreshold=1.0)
-        if warp is None or fitting.mean() < _STILL_SHARE or not 0.5 < np.linalg.det(warp[:, :2]) < 2:
-            return STILL
-        return np.vstack([warp / [1, 1, scale], [0, 0, 1]])
+        warp = _widest_motion(before, after)
+        return STILL if warp is None else np.vstack([warp / [1, 1, scale], [0, 0, 1]])
 
     def _start_from(self, grey: np.ndarray) -> None:
         corners = cv2.goodFeaturesToTrack(grey, 120, 0.005, 10)
         self._grey, self._corners = grey, np.zeros((0, 1, 2), np.float32) if corners is None else corners
+
+
+def _widest_motion(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:
+    """Of the two commonest motions, the one that spans more of the picture. An arm has many corners, close together."""
+    found, least = [], max(_LEAST_POINTS // 2, 0.15 * len(before))
+    for _ in range(2):
+        if len(before) < least:
+            break
+        warp, fitting = cv2.estimateAffine2D(before, after, ransacReprojThreshold=1.0)
+        if warp is None:
+            break
+        fits = fitting[:, 0] == 1
+        if fits.sum() >= least and 0.5 < np.linalg.det(warp[:, :2]) < 2:
+            found.append((np.abs(np.linalg.det(np.cov(before[fits].T))) ** 0.25, warp))
+        before, after = before[~fits], after[~fits]
+    spread, warp = max(found, key=lambda each: each[0], default=(0, None))
+    return warp if spread >= _LEAST_SPREAD else None

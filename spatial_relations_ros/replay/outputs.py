@@ -18,9 +18,7 @@ from ..messages.facts import to_fact_array, to_fact_changes
 from ..messages.relations import to_relation_array
 from ..messages.sensors import to_compressed_image
 from ..messages.views import to_view
-from ..predicates import EXCLUSIVE
-from ..records import CHECKED, Record, record_of
-from ..scene import Relation
+from ..records import CHECKED, Record, guesses_of, record_of
 from .bag_writer import BagWriter
 from .player import Step
 
@@ -79,7 +77,7 @@ class Frames:
         rgb, objects = upright_objects(step.rgb, step.scene.objects, step.scene.rotation)
         record = replace(
             record_of(step.scene),
-            relations=tuple(r for r in step.scene.relations(everything=True) if r.holds or _is_doubtful(r)),
+            relations=guesses_of(step.scene),
             complete=(),
             extra={CHECKED: False},
             objects=tuple(objects),
@@ -95,10 +93,6 @@ class Frames:
 
     def close(self) -> None:
         pass
-
-
-def _is_doubtful(relation: Relation) -> bool:
-    return relation.predicate in EXCLUSIVE and (relation.confidence or 0) >= 0.15
 
 
 class Video:

@@ -71,3 +71,16 @@ def labelled_record(
                 if s != o
             ]
     return Record(objects, tuple(relations), LISTED, width=camera.width, height=camera.height)
+
+
+def noisy_detections(
+    objects: Sequence[SceneObject], missed: float, jitter: float, rng: np.random.Generator
+) -> list[SceneObject]:
+    """As a detector would give them: in any order, with no ids, some missing, and the boxes a little off."""
+    detections = []
+    for position in rng.permutation(len(objects)):
+        box = np.array(objects[position].box)
+        box += rng.normal(0, jitter, 4) * np.tile(box[2:] - box[:2], 2)
+        if rng.random() >= missed:
+            detections.append(SceneObject("", objects[position].label, tuple(box.tolist()), 0.9))
+    return detections

@@ -93,6 +93,13 @@ class Stage:
         ids = self._draw(camera, segment=True)
         return self._draw(camera, segment=False), owners.take(ids[..., 0] + 256 * ids[..., 1].astype(int), mode="clip")
 
+    def depth(self, camera: Camera) -> np.ndarray:
+        """In metres, of the last picture."""
+        buffer = np.empty((camera.height, camera.width), np.float32)
+        mujoco.mjr_readPixels(None, buffer, mujoco.MjrRect(0, 0, camera.width, camera.height), self._context)
+        near, far = self._model.vis.map.znear, self._model.vis.map.zfar
+        return near / (1 - buffer[::-1] * (1 - near / far))
+
     def close(self) -> None:
         self._context.free()
 

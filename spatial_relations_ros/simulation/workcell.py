@@ -10,7 +10,7 @@ from ..records import Record
 from ..scene import SceneObject
 from .arrange import rested
 from .labels import physical_labels
-from .observe import labelled_record, true_ids, visible_boxes
+from .observe import labelled_record, noisy_detections, true_ids, visible_boxes
 from .paints import Painter
 from .render import Stage
 from .shapes import Workshop, box_shape
@@ -19,6 +19,7 @@ from .world import Camera, Paint, Shape, Thing, turn
 
 _COLOURS = ((0.85, 0.12, 0.1), (0.1, 0.6, 0.2), (0.12, 0.25, 0.85), (0.95, 0.8, 0.1), (0.6, 0.2, 0.7))
 _SPOTS = np.array([(x, y) for y in (-0.11, 0.07) for x in (-0.24, -0.08, 0.08, 0.24)])
+_LIFT = 0.14
 _PARKED = np.array([0, 0, 30.0])
 
 
@@ -30,9 +31,17 @@ class Shot:
 
 
 class Workcell:
-    """`things` holds the blocks first, and then the props."""
+    """`things` holds the blocks first, and then the props. The detector misses a carried thing unless `sees_carried`."""
 
-    def __init__(self, seed: int, blocks: int = 4, props: bool = True, missed: float = 0.1, jitter: float = 0.03):
+    def __init__(
+        self,
+        seed: int,
+        blocks: int = 4,
+        props: bool = True,
+        missed: float = 0.1,
+        jitter: float = 0.03,
+        sees_carried: bool = False,
+    ):
         self._rng = rng = np.random.default_rng(seed)
         self._noise = np.random.default_rng([seed, 1])  # apart, so that a scene does not depend on how often it is shot
         self._missed, self._jitter, self.blocks = missed, jitter, blocks
@@ -48,6 +57,7 @@ class Workcell:
         self._scenery = [self._table, Thing(Shape("room", room), np.zeros(3), detected=False)]
         self._gripper = [Thing(shape, _PARKED, detected=False) for shape in (hand, arm)]
         self._carried: int | None = None
+        self._sees_carried, self._grip = sees_carried, np.array([0, 0, _LIFT])
 
         self.things: list[Thing] = []
         for colour in rng.permutation(_COLOURS)[:blocks]:
@@ -92,16 +102,10 @@ class Workcell:
         boxes = {
             index: box
             for index, box in visible_boxes(self._everything(), camera, owners).items()
-            if index != self._carried
+            if index != self._carried or self._sees_carried
         }
         truth = labelled_record(self.things, camera, physical_labels(self.things), boxes)
-        detections = []
-        for position in self._noise.permutation(len(truth.objects)):
-            box = np.array(truth.objects[position].box)
-            box += self._noise.normal(0, self._jitter, 4) * np.tile(box[2:] - box[:2], 2)
-            if self._noise.random() >= self._missed:
-                detections.append(SceneObject("", truth.objects[position].label, tuple(box.tolist()), 0.9))
-        return Shot(rgb, detections, truth)
+        return Shot(rgb, noisy_detections(truth.objects, self._missed, self._jitter, self._noise), truth)
 
     def move(self, index: int, onto: int | None, steps: int = 10) -> Iterator[None]:
         """Carry a thing onto or into another, or to a free place. It pauses after each step, for a picture."""
@@ -109,13 +113,47 @@ class Workcell:
         end = self._placed(start.shape, onto)
         self._carried = index
         for share in np.linspace(0, 1, steps):
-            position = start.position + (end.position - start.position) * share + [0, 0, 0.14 * np.sin(np.pi * share)]
+            position = start.position + (end.position - start.position) * share + [0, 0, _LIFT * np.sin(np.pi * share)]
             self.things[index] = replace(end, position=position)
             grip = position + np.array([0, 0, 0.5 * start.shape.size[2]])
             self._gripper = [replace(part, position=grip) for part in self._gripper]
             yield
         self.things[index], self._carried = end, None
         self._gripper = [replace(part, position=_PARKED) for part in self._gripper]
+
+    @property
+    def carried(self) -> int | None:
+        return self._carried
+
+    def lift(self, index: int, slips: bool = False) -> Iterator[None]:
+        """The first half of a move. If it `slips`, the gripper rises empty."""
+        thing, self._carried = self.things[index], None if slips else index
+        grip = thing.position + np.array([0, 0, 0.5 * thing.shape.size[2]])
+        for height in np.linspace(0, _LIFT, 5):
+            self._hand_at(grip + np.array([0, 0, height]))
+            yield
+
+    def put(self, onto: int | None, drops: bool = False) -> Iterator[None]:
+        """The second half. If it `drops` the thing on the way, that falls to the table and the gripper goes on empty."""
+        index = self._carried
+        shape = self.things[index or 0].shape
+        end = self._placed(shape, onto)
+        grip = end.position + np.array([0, 0, 0.5 * shape.size[2]])
+        over = grip + np.array([0, 0, _LIFT / 2])
+        for step, at in enumerate([*np.linspace(self._grip, over, 5)[1:], (over + grip) / 2, grip]):
+            if drops and step == 2 and index is not None:
+                self.things[index], self._carried = self._placed(shape, None), None
+            self._hand_at(at)
+            yield
+        if self._carried is not None:
+            self.things[self._carried], self._carried = end, None
+        self._hand_at(_PARKED)
+
+    def _hand_at(self, grip: np.ndarray) -> None:
+        self._grip, self._gripper = grip, [replace(part, position=grip) for part in self._gripper]
+        if self._carried is not None:
+            thing = self.things[self._carried]
+            self.things[self._carried] = replace(thing, position=grip - [0, 0, 0.5 * thing.shape.size[2]])
 
     def _everything(self) -> list[Thing]:
         return [*self.things, *self._gripper, *self._scenery]

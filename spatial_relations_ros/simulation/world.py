@@ -156,9 +156,19 @@ class Camera:
     def position(self) -> np.ndarray:
         return self.target - self.axes[2] * self.distance
 
+    @cached_property
+    def pose(self) -> np.ndarray:
+        """Of its optical frame, as ROS has it: x right, y down and z forward."""
+        return np.vstack([np.column_stack([self.axes.T * [1, -1, 1], self.position]), [0, 0, 0, 1]])
+
+    @cached_property
+    def intrinsics(self) -> tuple[float, ...]:
+        focal = float(self.height / 2 / np.tan(self.fov / 2))
+        return focal, focal, self.width / 2, self.height / 2
+
     def project(self, points: np.ndarray) -> np.ndarray:
         seen = (points - self.position) @ self.axes.T
-        focal = self.height / 2 / np.tan(self.fov / 2)
+        focal = self.intrinsics[0]
         return seen[:, :2] / np.maximum(seen[:, 2:], 0.02) * [focal, -focal] + [self.width / 2, self.height / 2]
 
     def whole_box(self, thing: Thing) -> np.ndarray:

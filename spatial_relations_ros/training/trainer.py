@@ -1,8 +1,10 @@
 """The training loop: resumable, in one process or under torchrun."""
 
+import hashlib
 import json
 import math
 import os
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from datetime import timedelta
 from pathlib import Path
@@ -14,6 +16,7 @@ from torch import distributed
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
+from ..datasets.examples import Dataset
 from ..errors import InputError, ModelError
 from ..evaluation.metrics import scores_by_predicate, summary
 from ..files import replacing
@@ -63,6 +66,9 @@ class Trainer:
         saved = self._read_checkpoint()
 
         datasets = read_sources(recipe)
+        self._data = _fingerprint(datasets)
+        if saved and saved.get("data", self._data) != self._data:
+            raise InputError(f"the data have changed since the run in {output} began; choose a new --output")
         torch.manual_seed(recipe.seed)
         self.model = initial_model(recipe, datasets).to(device).eval()
         self._feeds = make_feeds(recipe, datasets, self.model, device, cache or output / "features")
@@ -168,6 +174,7 @@ class Trainer:
     def _write_checkpoint(self) -> None:
         content = {
             "recipe": asdict(self._recipe),
+            "data": self._data,
             "model": learned_state(self.model),
             "optimiser": self._optimiser.state_dict(),
             "scaler": self._scaler.state_dict(),
@@ -175,3 +182,10 @@ class Trainer:
         }
         with replacing(self._checkpoint) as scratch:
             torch.save(content, scratch)
+
+
+def _fingerprint(datasets: Iterable[Dataset]) -> str:
+    digest = hashlib.sha256()
+    for example in (example for dataset in datasets for example in dataset.examples):
+        digest.update(example.boxes.tobytes() + example.labels.tobytes())
+    return digest.hexdigest()

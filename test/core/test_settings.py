@@ -1,8 +1,8 @@
 import pytest
 from helpers import ROOT
 
+from spatial_relations_ros.config import read_config
 from spatial_relations_ros.errors import InputError
-from spatial_relations_ros.replay.config import read_config
 
 
 def config(tmp_path, text):

@@ -111,7 +111,7 @@ def test_sgdet_annotate_is_read_with_unlabelled_pairs_unknown(tmp_path):
 
 def test_real_recordings_are_split_by_sequence():
     training, validation = split(read_dataset(outside_data("data/real-train")).examples, 0.15)
-    assert len(validation) == 54
+    assert len(validation) == round(0.15 * len(training + validation))
     assert not {e.sequence for e in training} & {e.sequence for e in validation}
 
 

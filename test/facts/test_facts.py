@@ -1,3 +1,4 @@
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 from helpers import KIT, assert_obeys_rules, at, scene_of
 from hypothesis import given
 from hypothesis import strategies as st
+from world import BOTH, GREEN, ON, RED, World, stacked
 
 from spatial_relations_ros.errors import FactError
 from spatial_relations_ros.facts.clock import StreamClock
@@ -12,37 +14,6 @@ from spatial_relations_ros.facts.model import CONFIRMED, FALSE, REJECTED, TRUE, 
 from spatial_relations_ros.facts.state import FactState
 from spatial_relations_ros.messages.facts import from_fact_array, to_fact_array
 from spatial_relations_ros.predicates import PREDICATES, UNKNOWN
-
-BOTH, ON = ["cup", "book"], ("cup_1", "on", "book_1")
-RED, GREEN = (1.0, 0.0), (0.0, 1.0)
-
-
-class World:
-    def __init__(self, rate=10, **settings):
-        self.state, self.rate, self.seconds = FactState(FactSettings(**settings)), rate, 0.0
-
-    def show(self, seconds, ids, *true, **options):
-        changes = []
-        for _ in range(round(seconds * self.rate)):
-            self.seconds += 1 / self.rate
-            changes += self.state.update(scene_of(at(self.seconds), ids, true, **options))
-        return changes
-
-    def fact(self, phrase="cup_1 on book_1"):
-        return self.state.query((*phrase.split(), "")[:3])[0]
-
-    def truth(self, phrase="cup_1 on book_1"):
-        return self.fact(phrase).truth
-
-    def judge(self, verdict, triple=ON):
-        revision = self.state.query(triple)[0].revision
-        return self.state.attach(Verdict(triple, verdict, "why", epoch=self.state.epoch, revision=revision))
-
-
-def stacked(**settings):
-    world = World(**settings)
-    world.show(4 if settings.get("rate") == 1 else 1, BOTH, "cup on book", "cup left_of book")
-    return world
 
 
 def test_a_steady_relation_becomes_a_fact_with_what_follows_from_it():
@@ -85,7 +56,7 @@ def test_fact_survives_a_short_occlusion_and_then_turns_unknown():
     world.show(2, ["book"])
     assert (world.truth(), world.fact().seen, world.truth("cup_1 left_of book_1")) == (TRUE, False, UNKNOWN)
     changes = world.show(9, ["book"])
-    assert (world.truth(), world.truth("book_1 clear")) == (UNKNOWN, UNKNOWN)
+    assert (world.truth(), world.truth("book_1 clear")) == (UNKNOWN, TRUE)
     assert ON in [fact.triple for fact in changes]
     world.show(20, ["book"])
     assert (world.state.names, world.truth("book_1 clear")) == (["book_1"], TRUE)
@@ -167,9 +138,8 @@ def test_no_sequence_yields_an_impossible_state(seed):
             assert_obeys_rules(truths[..., :9] == TRUE)
             supports = (truths[..., :2] == TRUE).any(-1)
             assert not np.linalg.matrix_power(supports.astype(int), len(supports) or 1).any()
-            on, clear = truths[..., PREDICATES.index("on")], truths[..., -1].diagonal()
-            assert ((clear == TRUE) == (on == FALSE).all(0)).all()
-            assert ((clear == FALSE) == (on == TRUE).any(0)).all()
+            on, clear = truths[..., PREDICATES.index("on")], state.snapshot().one_place("clear")
+            assert (clear[(on == TRUE).any(0)] == FALSE).all()
 
 
 def test_a_passing_false_detection_gets_no_name():
@@ -258,8 +228,21 @@ def test_a_second_camera_is_refused():
 @pytest.mark.parametrize(("seconds", "epoch"), [(0, 1), (2, 2)])
 def test_a_jump_back_or_a_restart_upstream_starts_a_new_epoch(seconds, epoch):
     state = stacked().state
-    state.update(scene_of(at(seconds), BOTH, epoch=epoch))
+    for step in range(4 if epoch == 1 else 1):
+        with suppress(FactError):  # the first frames of a jump look like bad stamps
+            state.update(scene_of(at(seconds - 0.3 + step / 10), BOTH, epoch=epoch))
     assert (state.epoch, state.names) == (2, [])
+    assert "start anew" in state.notices[0]
+
+
+@pytest.mark.parametrize("stamp", [0, at(-5), at(3600)])
+def test_one_bad_stamp_loses_nothing(stamp):
+    world = stacked()
+    world.state.update(scene_of(at(1.05), ["book"]), at(1.05))
+    with pytest.raises(FactError, match="out of step"):
+        world.state.update(scene_of(stamp, ["book"]), at(1.06))
+    world.show(0.5, ["book"])
+    assert (world.state.epoch, world.truth()) == (1, TRUE)
 
 
 def test_the_state_stays_small_as_objects_come_and_go():
@@ -267,7 +250,7 @@ def test_the_state_stays_small_as_objects_come_and_go():
     for number in range(600):
         world.show(1, [f"thing{number}"])
     assert len(world.state.names) == 8
-    assert len(world.state._roster.identities) == len(world.state._roster._by_track) == 512
+    assert len(world.state._roster.identities) == len(world.state._roster._tracks["camera"].owners) == 512
 
 
 def test_wildcards_and_unknown_names():

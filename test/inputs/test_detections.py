@@ -7,9 +7,10 @@ from helpers import KIT, STACK, at, detections_at, picture
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spatial_relations_ros.inputs.class_names import read_class_names
 from spatial_relations_ros.inputs.detections import detection_stamp, read_detections
 from spatial_relations_ros.inputs.rotation import upright
-from spatial_relations_ros.inputs.selection import SelectionSettings, read_class_names, select_objects, to_image_pixels
+from spatial_relations_ros.inputs.selection import SelectionSettings, select_objects, to_image_pixels
 from spatial_relations_ros.objects.appearance import appearances
 from spatial_relations_ros.objects.tracking import Tracker
 from spatial_relations_ros.scene import SceneObject, boxes_of

@@ -66,8 +66,20 @@ def test_the_silent_input_is_named(counts, words):
 
 
 def test_a_jump_back_starts_an_epoch_and_forgets_the_old_images():
-    frames = play([*images(8, 9), (False, 8), *images(0), (False, 9), (False, 0)])
+    frames = play([*images(8, 9), (False, 8), *images(0, 0.1, 0.2, 0.3), (False, 9), (False, 0)])
     assert [(frame.stamp_ns, frame.epoch) for frame in frames] == [(at(8), 1), (at(0), 2)]
+
+
+@pytest.mark.parametrize("bad", [-1_700_000_000, 0, 3600])
+def test_one_bad_stamp_starts_no_epoch(bad):
+    frames = play([*images(8, 8.1), (False, 8.1), *images(bad, 8.2), (False, 8.2)])
+    assert [(frame.stamp_ns, frame.epoch) for frame in frames] == [(at(8.1), 1), (at(8.2), 1)]
+
+
+def test_an_image_that_the_bundled_detector_searches_always_pairs():
+    pairer = Pairer(1)
+    pairer.pin(image_at(0, TINY))
+    assert [frame.stamp_ns for frame in play([*images(0, 1, 2, 3), (False, 0)], pairer, image_buffer=2)] == [at(0)]
 
 
 def test_old_images_are_let_go():

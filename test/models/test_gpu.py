@@ -7,18 +7,31 @@ from tiny import tiny_recipe
 
 from spatial_relations_ros import Predictor
 from spatial_relations_ros.evaluation.speed import crowded_frame
+from spatial_relations_ros.models.runtimes.graphs import Replayed
 from spatial_relations_ros.training.trainer import train
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 
-def test_the_gpu_path_stays_close_to_float32_on_the_cpu():
+def test_the_gpu_path_stays_close_to_float32_on_the_cpu(caplog):
     model = os.environ.get("GPU_TEST_MODEL")
     on_gpu, exact = Predictor.load(model, "cuda"), Predictor.load(model, "cpu", precision="float32")
     on_gpu.warm_up(32)
     assert "float16" in str(on_gpu)
     for frame in map(crowded_frame, (2, 10, 30)):
-        assert np.abs(on_gpu.predict(*frame).probabilities - exact.predict(*frame).probabilities).mean() < 0.01
+        expected = exact.predict(*frame).probabilities
+        for _ in range(6):  # the later runs replay a graph
+            assert np.abs(on_gpu.predict(*frame).probabilities - expected).mean() < 0.01
+    assert "without CUDA graphs" not in caplog.text
+
+
+def test_a_graph_is_replayed_with_each_calls_own_inputs():
+    calls = []
+    doubled = Replayed(lambda inputs: calls.append(None) or (2 * inputs["x"],))
+    assert [doubled({"x": torch.full((3,), n, device="cuda")})[0].sum().item() for n in range(9)] == list(
+        range(0, 54, 6)
+    )
+    assert len(calls) < 9
 
 
 @pytest.mark.parametrize("design", ["relativit", "scene_relativit"])

@@ -16,11 +16,14 @@ from spatial_relations_ros import Predictor
 from spatial_relations_ros.errors import InputError, ModelError
 from spatial_relations_ros.evaluation.speed import crowded_frame, typical_ratio
 from spatial_relations_ros.inputs.photos import read_photo
+from spatial_relations_ros.models.backbones import create_backbone
+from spatial_relations_ros.models.checkpoints import TRUST, read_tensors
 from spatial_relations_ros.models.locate import locate_model
 from spatial_relations_ros.models.runtimes import choice
 from spatial_relations_ros.models.runtimes.onnx_int8 import with_fused_blocks
-from spatial_relations_ros.models.runtimes.onnx_runtime import cached_export
+from spatial_relations_ros.models.runtimes.onnx_runtime import converted_path, open_converted
 from spatial_relations_ros.models.runtimes.torch_runtime import TorchRuntime
+from spatial_relations_ros.models.spec import BackboneSpec
 from spatial_relations_ros.models.views import all_pairs
 from spatial_relations_ros.models.weights import load_model, save_model
 
@@ -45,7 +48,8 @@ def test_the_default_path_stays_close_to_float32():
 
 
 def test_int8_leaves_no_weights_of_the_blocks_in_float32():
-    graph = onnx.load(cached_export(locate_model(None), "int8", None)).graph
+    open_converted(locate_model(None), "int8", None, 1)
+    graph = onnx.load(converted_path(locate_model(None), "int8")).graph
     sizes = Counter()
     for tensor in graph.initializer:
         sizes[tensor.data_type] += math.prod(tensor.dims) if len(tensor.dims) > 1 else 0
@@ -165,3 +169,40 @@ def test_the_benchmark_reports_every_stage(cli, tmp_path):
     ten, thirty = figures["frames"].values()
     assert ten.keys() == {"median", "crop_and_resize", "model", "decisions", "p99", "peak_MB"}
     assert figures["at_ten_objects"]["time at 30 objects over time at 10"] == thirty["median"] / ten["median"]
+
+
+def test_a_damaged_conversion_is_made_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    cached = converted_path(locate_model("boxes"), "float32")
+    cached.parent.mkdir(parents=True, exist_ok=True)
+    cached.write_bytes(b"\x08\x09" * 500)
+    assert Predictor.load("boxes", "cpu").predict(RGB, BOXES).holds.any()
+
+
+def test_an_old_torch_opens_a_pth_file_only_if_it_is_trusted(tmp_path, monkeypatch):
+    torch.save({"weight": torch.ones(2)}, tmp_path / "m.pth")
+    monkeypatch.setattr(torch, "__version__", type(torch.__version__)("2.9.1"))
+    with pytest.raises(ModelError, match=f"{TRUST}=1"):
+        read_tensors(tmp_path / "m.pth")
+    monkeypatch.setenv(TRUST, "1")
+    assert list(read_tensors(tmp_path / "m.pth")) == ["weight"]
+
+
+@pytest.mark.parametrize("name", ["checkpoint_path", "pretrained", "pretrained_cfg_overlay"])
+def test_a_weights_file_cannot_make_the_backbone_load_other_files(name):
+    with pytest.raises(ModelError, match=f"{name} is not allowed"):
+        create_backbone(BackboneSpec("vit_tiny_patch16_224", arguments={name: ""}))
+
+
+def test_onnx_runtime_sends_no_telemetry():
+    program = (
+        "import os, spatial_relations_ros.models.runtimes.onnx_session; print(os.environ['ORT_DISABLE_TELEMETRY'])"
+    )
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("ORT_")}
+    assert subprocess.check_output([sys.executable, "-c", program], env=environment, text=True) == "1\n"
+
+
+def test_padding_for_cuda_graphs_changes_no_answer():
+    runtime, pairs = exact().runtime, all_pairs(len(BOXES))[3:]
+    padded = runtime.logits(runtime.inputs_cut_on_device(RGB, BOXES, None, pairs, padded=True))
+    assert padded == pytest.approx(runtime.logits(runtime.inputs_cut_on_device(RGB, BOXES, None, pairs)), abs=1e-2)

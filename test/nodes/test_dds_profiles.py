@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from helpers import STACK, picture
@@ -19,21 +20,30 @@ VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 @pytest.mark.parametrize(
     ("node", "large_buffers", "environment", "profile"),
     [
-        ("fact_node", True, {}, "fact_node"),
-        ("verifier_node", True, {}, "node"),
-        ("relation_node", True, {}, "relation_node_udp"),
-        ("relation_node", False, {}, "relation_node"),
-        ("relation_node", True, {"ROS_DISTRO": "humble", "ROS_LOCALHOST_ONLY": "1"}, "relation_node"),
-        ("relation_node", True, {"ROS_DISTRO": "kilted"}, "relation_node_udp"),
-        ("relation_node", False, {"ROS_DISTRO": "kilted"}, "node"),
+        ("fact_node", True, {}, ["udp_only"]),
+        ("verifier_node", True, {}, []),
+        ("relation_node", True, {}, ["udp_only", "large_buffer"]),
+        ("relation_node", False, {}, ["quick_resend"]),
+        ("relation_node", True, {"ROS_DISTRO": "humble", "ROS_LOCALHOST_ONLY": "1"}, ["quick_resend"]),
+        ("relation_node", True, {"ROS_DISTRO": "kilted"}, ["udp_only", "large_buffer"]),
+        ("relation_node", False, {"ROS_DISTRO": "kilted"}, []),
     ],
 )
 def test_a_node_takes_the_profile_that_suits_it(monkeypatch, node, large_buffers, environment, profile):
+    def values(path):
+        return {(each.tag, each.text.strip()) for each in ElementTree.parse(path).iter() if not len(each)}
+
     monkeypatch.setattr(os, "environ", dict(environment))
     monkeypatch.setattr(dds, "socket_holds_images", lambda: large_buffers)
-    use_own_profile(node)
-    added = [value for name, value in os.environ.items() if name not in environment]
-    assert added == [str(shipped(f"config/dds/{profile}.xml"))]
+    files = use_own_profile(node)
+    assert files == [f"{name}.xml" for name in ("node", *profile)]
+    (added,) = [value for name, value in os.environ.items() if name not in environment]
+    assert values(added) == {value for name in files for value in values(shipped(f"config/dds/{name}"))}
+
+
+def test_a_setting_turns_the_profile_off(monkeypatch):
+    monkeypatch.setattr(os, "environ", {dds.SWITCH: "false"})
+    assert (use_own_profile("fact_node"), list(os.environ)) == ([], [dds.SWITCH])
 
 
 def test_the_socket_limit_is_the_kernels():

@@ -5,7 +5,7 @@ import pytest
 from helpers import picture, scene_of
 from live import diagnosis, launch, set_parameter
 from plansys2_msgs.msg import Node, Param
-from plansys2_msgs.srv import AffectNode, AffectParam, GetStates
+from plansys2_msgs.srv import AffectNode, AffectParam, GetProblemInstances, GetStates
 from std_srvs.srv import Trigger
 
 from spatial_relations_ros.action import WaitForFact
@@ -127,7 +127,7 @@ def test_waiting_needs_a_newer_image_and_unknown_is_neither(probe):
 
 
 class Expert:
-    """Stands in for PlanSys2's problem expert, with its rule that instances come before predicates."""
+    """Stands in for the problem expert of PlanSys2 2.0.9: instances come before predicates, and none comes twice."""
 
     def __init__(self, probe):
         self.instances, self.atoms = {}, set()
@@ -136,13 +136,18 @@ class Expert:
             (AffectNode, "add_problem_predicate"),
             (AffectNode, "remove_problem_predicate"),
             (GetStates, "get_problem_predicates"),
+            (GetProblemInstances, "get_problem_instances"),
         ):
             probe.node.create_service(kind, f"problem_expert/{name}", getattr(self, name))
 
     def add_problem_instance(self, request, _):
-        return AffectParam.Response(
-            success=self.instances.setdefault(request.param.name, request.param.type) == request.param.type
-        )
+        is_new = request.param.name not in self.instances
+        self.instances.setdefault(request.param.name, request.param.type)
+        return AffectParam.Response(success=is_new)
+
+    def get_problem_instances(self, *_):
+        instances = [Param(name=name, type=kind) for name, kind in self.instances.items()]
+        return GetProblemInstances.Response(success=True, instances=instances)
 
     def add_problem_predicate(self, request, _):
         valid = request.node.node_type == 5 and all(p.name in self.instances for p in request.node.parameters)
@@ -199,7 +204,7 @@ def test_the_bridge_sends_the_difference_on_request(probe, tmp_path):
         camera.ids = ["book"]
         becomes(probe, Fact.IS_UNKNOWN)
         sync()
-        assert (expert.atoms, len(expert.instances)) == (seen, 2)
+        assert ("stacked cup_1 book_1" in expert.atoms, len(expert.instances)) == (True, 2)  # unknown is not false
         expert.instances["cup_1"] = "room"
         sync("refused 1 changes")
 

@@ -35,7 +35,7 @@ class Rig:
             time.sleep(0.03)  # DDS keeps no order between two topics
 
     def prepare_for(self, messages):
-        """Connect, and get one answer far ahead in time. The case's jump back then clears the node of earlier ones."""
+        """Connect, and get one answer far ahead in time. A jump back then clears the node of earlier cases."""
         first = {topic_of(message): message for message in reversed(messages)}
         types = {topic: message.__msgtype__ for topic, message in first.items()}
         if types != self._types:
@@ -45,11 +45,15 @@ class Rig:
             for topic, kind in types.items():
                 self._driver.publisher(ROS.type(kind), topic, seconds=30)
         sound = {message.__msgtype__: message for message in (*messages, *frame())}
+        image_type = next(kind for kind in types.values() if "Image" in kind)
         for _ in range(100):
+            self.send(replace(sound[image_type], header=KIT.header(at(next(AHEAD)), "camera")))
             header = KIT.header(at(next(AHEAD)), "camera")
             self.send(*(replace(sound[kind], header=header) for kind in types.values()))
             with suppress(TimeoutError):
                 self.probe.answer_to(self.relations, nanoseconds(header.stamp), 1)
+                for seconds in (-20.3, -20.2, -20.1, -20):
+                    self.send(replace(sound[image_type], header=KIT.header(at(seconds), "camera")))
                 return self.relations.clear()
         raise TimeoutError("the node never answered")
 

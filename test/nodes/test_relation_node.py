@@ -122,7 +122,7 @@ def test_late_detections_a_bad_frame_and_a_jump_back_are_all_survived(probe, nod
     relations = flowing(probe)
     epoch, broken = relations[-1].epoch, image_at(0, kit=ROS)
     broken.encoding = "cmyk"
-    for image in (broken, image_at(0.1, picture(320, 400), ROS), image_at(0.4, kit=ROS)):
+    for image in (broken, image_at(0.1, picture(320, 400), ROS), image_at(0.3, kit=ROS), image_at(0.4, kit=ROS)):
         probe.publish("image", image)
     probe.publish("detections", detections_at(0, kit=ROS))
     nodes.wait_for_log(NODE, "'cmyk' is unknown", 30)

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import fetch
 import pytest
 from helpers import ROOT
 from restack import run_scenes
@@ -9,7 +10,7 @@ from soak import soak
 
 def test_the_nodes_outlive_every_fault_of_the_soak():
     counts, slowest, _ = soak(0, "default")
-    assert len(counts) == 5
+    assert len(counts) == 6
     assert max(slowest.values()) < 30  # where the soak gives up; its own run holds the times to 2 s
 
 
@@ -22,10 +23,15 @@ def test_a_planner_restacks_blocks_from_the_facts_alone(outcomes):
     assert [outcome.reached for outcome in outcomes] == [True, True]
 
 
-def test_the_wait_action_confirms_each_move_and_no_name_changes(outcomes):
+def test_the_wait_action_confirms_the_moves_that_worked_and_no_others(outcomes):
+    assert sum(outcome.failed for outcome in outcomes) > 0
     for outcome in outcomes:
-        assert outcome.confirmed == outcome.moves > 0
-        assert outcome.identity_switches == 0
+        assert outcome.confirmed == outcome.moves - outcome.failed > 0
+        assert outcome.failed_but_confirmed == outcome.identity_switches == 0
+
+
+def test_a_robot_with_two_cameras_fetches_from_memory_and_notices_a_move():
+    assert [outcome.reached for outcome in fetch.run_scenes([0])] == [True]
 
 
 def test_the_demo_prints_what_arrives():

@@ -42,6 +42,19 @@ def plan(state, goal):
         ]
 
 
+def test_the_durative_domain_has_the_same_actions():
+    plain, durative = (READER.parse_problem(ROOT / "config" / name) for name in ("domain.pddl", "domain_durative.pddl"))
+    assert [str(fluent) for fluent in plain.fluents] == [str(fluent) for fluent in durative.fluents]
+    for action, lasting in zip(plain.actions, durative.actions, strict=True):
+        (conditions,), (precondition,) = lasting.conditions.values(), action.preconditions
+        assert set(map(str, conditions)) == set(
+            map(str, precondition.args if precondition.is_and() else [precondition])
+        )
+        assert {str(effect) for effects in lasting.effects.values() for effect in effects} == set(
+            map(str, action.effects)
+        )
+
+
 def test_a_real_planner_restacks_with_no_table_detected():
     expected = ["unstack(cup_1, book_1)", "put_down(cup_1)", "pick_up(book_1)", "stack(book_1, cup_1)"]
     assert plan(state_of(["cup", "book"], "cup on book"), "(on book_1 cup_1)") == expected
@@ -110,7 +123,7 @@ def test_a_wrong_goal_is_explained(goal, cause):
 
 def test_only_what_is_mapped_is_written_in_the_users_words(tmp_path):
     (tmp_path / "m.yaml").write_text(OWN)
-    snapshot = state_of(["cup", "dining table", "cat"], "cup on cat").snapshot()
+    snapshot = state_of(["cup", "dining table-1", "cat"], "cup on cat").snapshot()
     truths = snapshot.truths.copy()
     truths[0, 1, 0] = 1
     text = write_problem(

@@ -13,7 +13,6 @@ from bags import frames, records_in, write_bag
 from helpers import DEMO, KIT, STACK, at, detections_at, image_at, outside_data, predictor, scene_of, spot_scorer
 from rosbags.convert import convert
 
-from spatial_relations_ros.datasets.readers import read_dataset
 from spatial_relations_ros.evaluation.steadiness import Steadiness
 from spatial_relations_ros.inputs.photos import read_photo
 from spatial_relations_ros.messages.facts import from_fact_array
@@ -184,7 +183,7 @@ def test_ctrl_c_leaves_valid_files(cli, tmp_path, monkeypatch):
     assert (
         len(records_in(tmp_path / "o.jsonl"))
         == len(facts_in(tmp_path / "bag"))
-        == len(read_dataset(tmp_path / "frames").examples)
+        == len([record for path in (tmp_path / "frames").glob("*.json") for record in records_in(path)])
         == 11
     )
     assert cv2.VideoCapture(str(tmp_path / "v.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) in (16, 17)

@@ -164,13 +164,21 @@ def test_a_useless_response_is_unverified_with_its_reason(vlm, response, cause):
     assert cause in outcome.reason
 
 
-@pytest.mark.parametrize("name", ["temperature", "top_p", "seed", "max_tokens"])
+@pytest.mark.parametrize("name", ["temperature", "top_p", "seed"])
 def test_a_refused_option_names_the_setting_that_leaves_it_out(vlm, name):
     vlm.respond = lambda request: (
         (400, {"error": {"message": f"Unsupported: '{name}'"}}) if name in request else completion("Answer: yes")
     )
     assert f"--omit {name}" in ask(vlm).reason
     assert ask(vlm, omit=(name,)).verdict == "confirmed"
+
+
+def test_a_server_that_refuses_max_tokens_gets_the_limit_under_its_other_name(vlm):
+    refusal = 400, {"error": {"message": "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."}}
+    vlm.respond = lambda request: refusal if "max_tokens" in request else completion("Answer: yes")
+    assert ask(vlm).verdict == "confirmed"
+    assert vlm.requests[-1]["max_completion_tokens"] == vlm.requests[0]["max_tokens"]
+    assert (vlm.requests[-1]["temperature"], vlm.requests[-1]["top_p"]) == (0, 1)
 
 
 @pytest.mark.parametrize("status", [429, 500])

@@ -10,7 +10,7 @@ from ...errors import InputError, ModelError
 from ...files import PACKAGE, cache_folder
 from ...scene import MAX_OBJECTS
 from ..spec import spec_from_metadata
-from ..views import Arrays, all_pairs, batch_of, padded_zooms, prepare
+from ..views import Arrays, batch_of, padded_batch, prepare
 from .conversion import convert_in_child
 from .onnx_session import Session
 
@@ -37,21 +37,21 @@ class OnnxRuntime:
             return batch_of([scene]) | {"pairs": pairs}
         if len(boxes) > count:
             raise InputError(f"{len(boxes)} objects are more than the {count} that this file was exported for")
-        rows = pairs[:, 1] * (count - 1) + pairs[:, 2] - (pairs[:, 2] > pairs[:, 1])
-        return batch_of([padded_zooms(scene, self.spec.preprocessing.zooms)], count) | {
-            "pairs": all_pairs(count),
-            "rows": rows,
-        }
+        return padded_batch(scene, pairs, count, self.spec.preprocessing.zooms)
 
     def logits(self, inputs: Arrays) -> np.ndarray:
         return self._session.run(inputs)["logits"][inputs.get("rows", slice(None))]
 
 
-def open_converted(model: Path, precision: str, backbone: str | Path | None, threads: int) -> OnnxRuntime:
-    """Convert a model on its first use, and keep the result."""
+def converted_path(model: Path, precision: str) -> Path:
     sources = [model, *(path for name in _GRAPH_SOURCES for path in sorted(PACKAGE.glob(f"models/{name}")))]
     key = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
-    target = cache_folder() / f"{model.stem}-{precision}-{key}.onnx"
+    return cache_folder() / f"{model.stem}-{precision}-{key}.onnx"
+
+
+def open_converted(model: Path, precision: str, backbone: str | Path | None, threads: int) -> OnnxRuntime:
+    """Convert a model on its first use, and keep the result."""
+    target = converted_path(model, precision)
     try:
         return OnnxRuntime(target, "cpu", threads)
     except ModelError:  # not converted yet, or damaged since

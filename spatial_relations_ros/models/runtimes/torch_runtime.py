@@ -9,9 +9,11 @@ from torch.nn import functional
 from ...errors import ModelError
 from ...scene import MAX_OBJECTS
 from ..base import Batch, RelationModel
-from ..views import Arrays, batch_of, layout, pixel_window, prepare
+from ..views import Arrays, batch_of, layout, padded_batch, pixel_window, prepare
+from .graphs import Replayed
 from .hardware import check_device_name
 
+_LARGEST_GRAPH = 64  # objects
 _HALF = {"float16": torch.float16, "bfloat16": torch.bfloat16}
 
 
@@ -33,21 +35,26 @@ class TorchRuntime:
         self.spec, self.device, self.precision = model.spec, str(device), precision
         self.backend, self.max_objects = "torch", MAX_OBJECTS
         self.model = model.to(device).eval()
-        self._device = device
+        self._device, self._replayed = device, Replayed(self._forward)
         # A model that sees only boxes has nothing worth the lost digits.
         self._half = _HALF.get(precision) if model.spec.backbone else None
 
     def inputs(self, rgb: np.ndarray, boxes: np.ndarray, labels: Sequence[str] | None, pairs: np.ndarray) -> Batch:
         if self._device.type == "cpu" or not self.spec.backbone:
             return upload(batch_of([prepare(self.spec, rgb, boxes, labels)]) | {"pairs": pairs}, self._device)
-        return self.inputs_cut_on_device(rgb, boxes, labels, pairs)
+        return self.inputs_cut_on_device(rgb, boxes, labels, pairs, padded=self.spec.architecture == "scene_relativit")
 
     def inputs_cut_on_device(
-        self, rgb: np.ndarray, boxes: np.ndarray, labels: Sequence[str] | None, pairs: np.ndarray
+        self, rgb: np.ndarray, boxes: np.ndarray, labels: Sequence[str] | None, pairs: np.ndarray, padded: bool = False
     ) -> Batch:
+        """`padded` rounds the sizes up to one of a few, so that each can be a CUDA graph."""
         height, width = rgb.shape[:2]
-        arrays = batch_of([layout(self.spec, width, height, boxes, labels)])
-        batch = upload(arrays | {"pairs": pairs, "frame": rgb}, self._device)
+        scene, count = layout(self.spec, width, height, boxes, labels), max(8, 1 << (len(boxes) - 1).bit_length())
+        if padded and count <= _LARGEST_GRAPH:
+            arrays = padded_batch(scene, pairs, count, self.spec.preprocessing.zooms)
+        else:
+            arrays = batch_of([scene]) | {"pairs": pairs}
+        batch = upload(arrays | {"frame": rgb}, self._device)
         frame, setup = batch.pop("frame"), self.spec.preprocessing
 
         def cut(window: np.ndarray, size: tuple[int, int]) -> torch.Tensor:
@@ -61,11 +68,19 @@ class TorchRuntime:
 
     def logits(self, inputs: Batch) -> np.ndarray:
         try:
-            with torch.inference_mode(), torch.autocast(self._device.type, self._half, enabled=self._half is not None):
-                return self.model(inputs, inputs["pairs"]).float().cpu().numpy()
+            with torch.inference_mode():
+                if "rows" not in inputs:
+                    return self._forward(inputs)[0].cpu().numpy()
+                (logits,) = self._replayed({name: value for name, value in inputs.items() if name != "rows"})
+                return logits[inputs["rows"]].cpu().numpy()
         except torch.cuda.OutOfMemoryError as error:
             torch.cuda.empty_cache()
             raise ModelError(f"{self.device} is out of memory; free some, lower max_objects, or use the CPU") from error
+
+    def _forward(self, inputs: Batch) -> tuple[torch.Tensor]:
+        # A graph must not hold autocast's copies of the weights, which are freed after each call.
+        with torch.autocast(self._device.type, self._half, enabled=self._half is not None, cache_enabled=False):
+            return (self.model(inputs, inputs["pairs"]).float(),)
 
 
 def upload(arrays: Arrays, device: torch.device) -> Batch:

@@ -1,0 +1,1 @@
+"""A page on which a person checks and corrects labels."""
