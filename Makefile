@@ -1,17 +1,24 @@
-.PHONY: demo test env lint pytest
+.PHONY: demo test long-test env lint pytest
 
 # Packages are installed uncompiled, so with this set, as in many containers, each process would compile torch again.
 unexport PYTHONDONTWRITEBYTECODE
 
 # The tests of what runs on a robot, whose NumPy is older than pip's.
-ON_A_ROBOT = test/core test/inputs test/facts
+ON_A_ROBOT = test/core test/inputs test/facts test/geometry
 
 demo: env
 	tools/in-env python tools/demo.py
 
 # Side by side, as the ROS tests spend much of their time waiting.
-test: env
+test:
+	@tools/setup-env test
 	@$(MAKE) --no-print-directory -j 2 lint pytest
+
+# The closed loops over 20 scenes each, and the soak. About an hour on two cores.
+long-test: env
+	tools/in-env python examples/restack.py --scenes 20 --at-least 18
+	tools/in-env python examples/fetch.py --scenes 20 --at-least 18
+	tools/in-env python tools/soak.py --minutes 30
 
 pytest: env
 	OMP_NUM_THREADS=1 tools/in-env pytest -n 2 --dist loadfile

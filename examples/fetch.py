@@ -126,8 +126,10 @@ def run_scenes(seeds: Iterable[int], model: str = "default") -> list[Outcome]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--scenes", type=int, default=3)
+    parser.add_argument("--at-least", type=int, default=0, help="fail if fewer scenes reach the goal")
     parser.add_argument("--model", default="default")
     options = parser.parse_args()
     isolate()
     results = run_scenes(range(options.scenes), options.model)
     print(f"Goal truly reached in {sum(result.reached for result in results)} of {len(results)} scenes.")
+    sys.exit(sum(result.reached for result in results) < options.at_least)

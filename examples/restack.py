@@ -162,6 +162,7 @@ def run_scenes(seeds: Iterable[int], model: str = "default") -> list[Outcome]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--scenes", type=int, default=3)
+    parser.add_argument("--at-least", type=int, default=0, help="fail with fewer goals reached, or a failure confirmed")
     parser.add_argument("--model", default="default")
     options = parser.parse_args()
     isolate()
@@ -172,3 +173,4 @@ if __name__ == "__main__":
         f"{totals['confirmed']} confirmed by wait_for_fact. {totals['failed']} failed, and "
         f"{totals['failed_but_confirmed']} of those were confirmed. {totals['identity_switches']} identity switches."
     )
+    sys.exit(bool(options.at_least and (totals["reached"] < options.at_least or totals["failed_but_confirmed"])))

@@ -1,4 +1,4 @@
-"""Drives the simulated blocks as a language-model planner would: from `describe()` and queries, with no PDDL and no ROS.
+"""Drives the simulated blocks as a language-model planner would: from `describe()` and queries, with no ROS.
 
     tools/in-env python examples/tidy_by_words.py
 

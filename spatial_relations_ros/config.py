@@ -44,7 +44,7 @@ def read_config(path: Path | None, overrides: Mapping[str, object] | None = None
 
 
 def config_from(sections: list[Section], overrides: Mapping[str, object]) -> Config:
-    """An override goes to each node that has such a parameter, or to the one that is named, as in fact_node.max_objects."""
+    """An override goes to each node with such a parameter, or to the one named, as in fact_node.max_objects."""
     given: dict[str, dict[str, object]] = {node: {} for node in _KINDS}
     for name, value in overrides.items():
         name = {"detector": "detector_node.model"}.get(name, name)

@@ -58,8 +58,8 @@ class State:
                     item.sighting.label,
                     item.sighting.box,
                     item.seen,
-                    item.place and item.place.position,
-                    item.place and item.place.size,
+                    item.place.position if item.place else None,
+                    item.place.size if item.place else None,
                     (snapshot.stamp_ns - item.last_seen_ns) / SECOND,
                 )
                 for item in (*snapshot.objects, *snapshot.remembered)
@@ -78,7 +78,7 @@ class State:
         return (*found, *((name,) for name, truth in whole.propositions.items() if truth == TRUE))
 
     def holds(self, *words: str) -> bool | None:
-        """None if it is not known, as for an object that has not been seen. A label stands for any object that has it."""
+        """None if it is unknown, as for an object never seen. A label stands for any object that has it."""
         if not 1 <= len(words) <= 3:
             raise FactError('ask as holds("cup_1", "on", "saucer_1"), holds("cup_1", "clear") or holds("hand_empty")')
         subject, name, other = ("", words[0], "") if len(words) == 1 else (*words, "")[:3]

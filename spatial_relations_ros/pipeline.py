@@ -145,7 +145,7 @@ class Pipeline:
             shot.epoch,
             settings.rotation,
             viewpoint,
-            STILL if earlier else self._motion.step(rgb),
+            STILL if earlier else self._motion.measure(rgb),
             fresh=not earlier,
         )
         return Related(scene, rgb, dropped, model_seconds, shot.space.problems)

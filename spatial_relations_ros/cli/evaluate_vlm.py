@@ -1,5 +1,4 @@
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +9,11 @@ from ..evaluation.scoring import scored_part
 from ..evaluation.vlm_benchmark import ReplyLog, ask_all, model_answers, trial_figures, vlm_tables
 from ..evaluation.vlm_questions import balanced_questions, read_questions
 from ..models.predictor import Predictor
+from ..settings import from_mapping
 from ..verify.methods import parse_method
 from ..verify.questions import picture
 from ..verify.settings import ClientSettings
-from .options import add_data, add_settings, given_settings, positive, settings_from, write_json
+from .options import add_data, add_settings, given_settings, positive, write_json
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -45,13 +45,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    settings, model = settings_from(options, ClientSettings), None
-    if options.paper_mode:
-        settings = replace(
-            settings,
-            **{"temperature": 1e-15, "top_p": 1e-15}
-            | {name: getattr(settings, name) for name in given_settings(options, ClientSettings)},
-        )
+    sampling = {"temperature": 1e-15, "top_p": 1e-15} if options.paper_mode else {}
+    settings, model = from_mapping(ClientSettings, sampling | given_settings(options, ClientSettings), "--"), None
     if options.questions:
         items = read_questions(options.questions, options.images)[: options.count]
     else:

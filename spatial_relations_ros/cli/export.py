@@ -31,7 +31,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--precision",
         choices=("float32", "float16", "int8"),
-        help="float16 is for safetensors; int8, the fastest on a CPU, for ONNX. Default: float32, and int8 for the detector",
+        help="float16 is for safetensors; int8, the fastest on a CPU, for ONNX. "
+        "Default: float32, and int8 for the detector",
     )
     parser.add_argument(
         "--objects", type=positive, default=0, help="pad ONNX inputs to this many objects, for TensorRT"

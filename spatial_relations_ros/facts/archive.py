@@ -47,7 +47,7 @@ class Archive:
 
 
 def with_remembered(snapshot: Snapshot, names: Sequence[str] | None = None) -> Snapshot:
-    """A snapshot whose arrays also cover these remembered objects, with what they rest on and carry; by default, all."""
+    """Widen the arrays to these remembered objects (by default, all), with what they rest on and carry."""
     wanted = {item.name for item in snapshot.remembered} if names is None else set(names)
     stacked = [fact for fact in snapshot.remembered_facts if fact.predicate in ("on", "in")]
     for towards in (1, -1) if names else ():

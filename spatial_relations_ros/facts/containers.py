@@ -1,4 +1,4 @@
-"""Which container a carried object vanished into. No image shows it inside, as it goes from the gripper out of sight."""
+"""Which container a carried object vanished into. It must be inferred, as no image shows it inside."""
 
 from collections.abc import Collection, Iterable
 

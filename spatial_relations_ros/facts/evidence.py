@@ -84,15 +84,17 @@ class Evidence:
         resting = (self.belief[..., : IN + 1] == TRUE).any(-1)
         for old, plane in np.argwhere(self.belief[s, :, : IN + 1] == TRUE).tolist():
             nested = IN in (plane, cell[2]) and (resting[old, new] or resting[new, old])
-            if self.supported_ns[s, old, plane] < self.supported_ns[cell] and not nested:
+            # An edit comes after the image with its stamp. Two supports in one image, as under a bridge, both stay.
+            is_older = self.supported_ns[s, old, plane] < max(self.supported_ns[cell], self.edited_ns[cell] + 1)
+            if is_older and old != new and not nested:
                 self.settle((s, old, plane), FALSE, self.supported_ns[cell])
 
     def settle(self, where: object, truth: int, now: int) -> None:
         """Decide cells by reasoning and not by an image. `where` is any index into the arrays."""
         level = {TRUE: 1, FALSE: -1, UNKNOWN: 0}[truth]
         for array, value in ((self.belief, truth), (self.level, level), (self.supported_ns, now)):
-            array[where] = value  # type: ignore[index]
-        self.confidence[where] = max(truth, 0)  # type: ignore[index]
+            array[where] = value  # type: ignore[call-overload]
+        self.confidence[where] = max(truth, 0)  # type: ignore[call-overload]
 
     def restore(self, cell: Cell, confidence: float, now: int) -> None:
         self.settle(cell, TRUE, now)

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..geometry.space import joined
-from ..scene import Place, SceneObject, changed
+from ..scene import Place, Scene, SceneObject, changed
 from .model import TRUE, NamedObject
 from .names import plain_label
 from .surroundings import Side, Surroundings
 
 _PLACES_KEPT = 7
+_EDGE = 0.05  # a box that comes this share of its size near the edge is taken to be cut
 FURNITURE = 0.5  # metres; a view seldom shows all of a thing this large
 
 
@@ -30,6 +31,7 @@ class Identity:
     drifted_box: np.ndarray | None = None  # where the camera's motion has taken its last sighting
     surroundings: Surroundings = field(default_factory=Surroundings.unknown)
     recent_places: deque[tuple[float, ...]] = field(default_factory=lambda: deque(maxlen=_PLACES_KEPT))
+    _is_place_cut: bool = False  # so far, the picture's edge has cut every sighting that gave its place
     _named: NamedObject | None = None
 
     @classmethod
@@ -58,20 +60,32 @@ class Identity:
     def is_called(self, text: str) -> bool:
         return text == self.name or plain_label(text) == plain_label(self.label)
 
-    def sight(self, item: SceneObject, camera: str, now: int) -> None:
+    def sight(self, item: SceneObject, scene: Scene) -> None:
         # The label stays the one that the name was made from, as a planner's types must.
-        self.sighting, self.camera = changed(item, label=self.label), camera
+        self.sighting, self.camera = changed(item, label=self.label), scene.frame_id
         self.is_gone, self.drifted_box = False, None
-        self.last_seen_ns, look = max(now, self.last_seen_ns), np.array(item.appearance)
+        self.last_seen_ns, look = max(scene.stamp_ns, self.last_seen_ns), np.array(item.appearance)
         # Slowly, so that a gripper closing over the object does not become its colour.
         self.look = 0.95 * self.look + 0.05 * look if len(look) == len(self.look) else look
         if item.place:
-            # The median, as both a pose's noise and an arm before the object give single wrong places.
-            self.recent_places.append((*item.place.position, *item.place.size))
-            middle = [sorted(values)[len(values) // 2] for values in zip(*self.recent_places, strict=True)]
-            place, known = Place(tuple(middle[:3]), tuple(middle[3:])), self.place
-            is_part = known and min(max(known.size), max(place.size)) > FURNITURE and not self.in_transit
-            self.place = joined(known, place) if known and is_part else place
+            x0, y0, x1, y1 = item.box
+            self._note_place(
+                item.place, is_cut=min(x0, y0, scene.width - x1, scene.height - y1) < _EDGE * max(x1 - x0, y1 - y0)
+            )
+
+    def _note_place(self, seen: Place, is_cut: bool) -> None:
+        known = self.place if self.recent_places else None
+        if known and max(known.size) < FURNITURE and is_cut != self._is_place_cut:
+            # What the picture's edge leaves of an object is too small and off its middle, so whole sightings win.
+            if is_cut and np.linalg.norm(np.subtract(known.position, seen.position)) < 2 * max(known.size):
+                return
+            self.recent_places.clear()
+        # The median, as both a pose's noise and an arm before the object give single wrong places.
+        self.recent_places.append((*seen.position, *seen.size))
+        middle = [sorted(values)[len(values) // 2] for values in zip(*self.recent_places, strict=True)]
+        place, known, self._is_place_cut = Place(tuple(middle[:3]), tuple(middle[3:])), self.place, is_cut
+        is_part = known and min(max(known.size), max(place.size)) > FURNITURE and not self.in_transit
+        self.place = joined(known, place) if known and is_part else place
 
     def become(self, other: "Identity") -> None:
         self.name, self.first_seen_ns, self._named = other.name, other.first_seen_ns, None

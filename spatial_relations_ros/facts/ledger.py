@@ -107,7 +107,7 @@ class Ledger:
             and region in ("", known.region)
             and (others is None or known.arity == 2)
         ]
-        block = np.ix_(rows, columns, planes)
+        block = np.ix_(rows, columns, np.array(planes, int))
         wanted = self._meaningful[block]
         if predicate in WILDCARDS:  # these say little unless asked for
             wanted &= self.notable[block] | ~np.isin(self._kinds[planes], (LOOSE, HELD, HAND_EMPTY))

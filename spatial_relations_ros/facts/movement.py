@@ -87,7 +87,7 @@ class Movement:
         slack = _PARALLAX * float(np.linalg.norm(centre(warped(box, warp)) - centre(box)))
         if slack:
             offset = centre(box) - centre(path.rest)
-            path.rest = path.rest + np.tile(offset * min(1, slack / max(np.linalg.norm(offset), 1e-9)), 2)
+            path.rest = path.rest + np.tile(offset * min(1, slack / max(float(np.linalg.norm(offset)), 1e-9)), 2)
         while len(path.boxes) > 1 and now - path.boxes[1][0] >= _STILL_NS:
             path.boxes.popleft()
         unbroken = bool(path.boxes) and now - path.boxes[-1][0] <= _BREAK_NS
@@ -123,7 +123,7 @@ def _is_away(path: _Path, item: SceneObject) -> bool:
 
 def _holding(scene: Scene, names: tuple[str, ...]) -> list[bool]:
     column = columns(scene.prediction.meanings)
-    return scene.prediction.holds[..., [column[name] for name in names if name in column]].any((1, 2)).tolist()
+    return np.ravel(scene.prediction.holds[..., [column[n] for n in names if n in column]].any((1, 2))).tolist()
 
 
 def _camera_motion(scene: Scene, pairs: np.ndarray) -> np.ndarray:

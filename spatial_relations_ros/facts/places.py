@@ -100,7 +100,7 @@ class Vacancies:
                 if identity.last_seen_ns < doubt.since_ns and now - doubt.latest_ns <= _EMPTY_NS // 2:
                     doubts[identity] = doubt
         waits = np.where(_looks_empty(room, sizes) & ~flat, _EMPTY_NS, _FLAT_EMPTY_NS)
-        for index in np.flatnonzero(empty):
+        for index in np.flatnonzero(empty).tolist():
             identity = unseen[index]
             since = max(before[identity].since_ns if identity in before else now, identity.last_seen_ns)
             if now - since >= waits[index]:

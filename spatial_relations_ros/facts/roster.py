@@ -49,6 +49,7 @@ class Roster:
         self._prefix = f"{safe_stem(prefix)}_" if prefix else ""
         self._tracks: dict[str, _Tracks] = {}
         self._vacancies = Vacancies()
+        self._missed: dict[Identity, list[int]] = {}  # those just found gone, and when to look for them among newcomers
 
     def observe(self, scene: Scene, naming_time: float) -> Sighted:
         tracks, objects, now = self._tracks.setdefault(scene.frame_id, _Tracks()), scene.objects, scene.stamp_ns
@@ -60,7 +61,7 @@ class Roster:
                 identity, objects[position]
             ):
                 result.named[position] = identity
-                identity.sight(objects[position], scene.frame_id, now)
+                identity.sight(objects[position], scene)
         nameless = [position for position in range(len(objects)) if position not in result.named]
         before = tracks.newcomers
         tracks.newcomers = {track: times for track, times in before.items() if now - times[1] <= SECOND}
@@ -85,13 +86,17 @@ class Roster:
         owner = self._tracks.get(camera, _Tracks()).owners.get(track)
         return owner[0].name if owner and track not in self._tracks[camera].newcomers else None
 
-    def reunite(self, gone: Sequence[Identity]) -> list[tuple[str, str]]:
+    def reunite(self, now: int) -> list[tuple[str, str]]:
         """An object may be seen in its new place before its old one is seen empty, and get a new name there.
 
         That newcomer now takes the old name. Returns each name that ends, with the one that replaces it.
         """
-        renamed = []
-        for identity in gone:
+        self._missed = {
+            i: times for i, times in self._missed.items() if times and i.is_gone and self.identities.get(i.name) is i
+        }
+        renamed, gone = [], list(self._missed)
+        for identity in (identity for identity in gone if self._missed[identity][0] <= now):
+            self._missed[identity].pop(0)
             twins = [
                 other for other in self.identities.values() if other is not identity and _are_twins(other, identity)
             ]
@@ -118,7 +123,7 @@ class Roster:
         tracks, item = self._tracks[scene.frame_id], scene.objects[position]
         self._release(identity, [tracks])
         tracks.owners[item.id], result.named[position] = (identity, tracks.newcomers[item.id][0]), identity
-        identity.sight(item, scene.frame_id, scene.stamp_ns)
+        identity.sight(item, scene)
         identity.in_transit = False
 
     def _drift_with_camera(self, scene: Scene) -> None:
@@ -173,6 +178,8 @@ class Roster:
             identity.is_gone = True
             self._release(identity, self._tracks.values())
             result.gone.append(identity)
+            # More than one try, as a newcomer's place is still rough in its first frames.
+            self._missed[identity] = [scene.stamp_ns + step * SECOND // 2 for step in range(5)]
 
     def _name_by_look(self, scene: Scene, result: Sighted, naming_time: float) -> None:
         objects, now, newcomers = scene.objects, scene.stamp_ns, self._tracks[scene.frame_id].newcomers

@@ -166,7 +166,7 @@ class FactState:
         return self._derive()
 
     def query(self, pattern: Triple, everything: bool = False) -> list[Fact]:
-        """A whole triple always gets its answer. With a wildcard or a label, false facts are left out unless `everything`."""
+        """A whole triple always gets its answer. A wildcard or a label gets false facts only with `everything`."""
         subject, predicate, other = pattern
         known = None if predicate in WILDCARDS else self._ledger.predicate(predicate)
         region = other if known and known.region and other not in WILDCARDS else ""
@@ -177,7 +177,8 @@ class FactState:
         if region:
             self._ledger.plane(pattern)
         slots = [
-            names and [self._ledger.slots[n] for n in names if n in self._ledger.slots] for names in (subjects, others)
+            None if names is None else [self._ledger.slots[n] for n in names if n in self._ledger.slots]
+            for names in (subjects, others)
         ]
         cells = self._ledger.matching(slots[0], predicate, slots[1], region)
         found = self._facts(cells if everything else cells[self._ledger.truth[tuple(cells.T)] != FALSE])
@@ -276,7 +277,8 @@ class FactState:
         view = scene.viewpoint
         if view and self.fixed_frame not in ("", view.fixed_frame):
             raise FactError(
-                f"camera {scene.frame_id!r} gives places in {view.fixed_frame}, not {self.fixed_frame}; give all nodes one fixed_frame"
+                f"camera {scene.frame_id!r} gives places in {view.fixed_frame}, not {self.fixed_frame}; "
+                "give all nodes one fixed_frame"
             )
         fixed_frame, known = view.fixed_frame if view else self.fixed_frame, self._sources.cameras.get(scene.frame_id)
         has_restarted = known is not None and known.epoch != scene.epoch
@@ -317,8 +319,8 @@ class FactState:
                 self._working.note_gone(identity.name)
                 self._working.archive.drop([identity.name])
             changes += self._follow_roster()
-            for old, new in self._roster.reunite(sighted.gone):
-                changes += self._working.rename(old, new, self._roster.identities, now)
+        for old, new in self._roster.reunite(now):
+            changes += self._working.rename(old, new, self._roster.identities, now)
         for identity in sighted.moved:
             self._working.loosen(identity, now)
         self._working.note_present([identity.name for identity in sighted.named.values()], now)

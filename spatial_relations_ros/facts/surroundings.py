@@ -51,7 +51,7 @@ def note_contacts(scene: Scene, sides: dict[int, Surroundings], beliefs: np.ndar
         undecided = np.ones_like(holds)
         undecided[np.ix_(named, named)] = beliefs[..., plane] == UNKNOWN
         touching[name], unexplained[name] = holds, holds & undecided
-    tops = zip(touching["on"].any(0).tolist(), unexplained["on"].any(0).tolist(), strict=True)
+    tops = np.column_stack([touching["on"].any(0), unexplained["on"].any(0)]).tolist()
     undersides = zip(*((each["on"] | each["in"]).any(1).tolist() for each in (touching, unexplained)), strict=True)
     for position, (top, underside) in enumerate(zip(tops, undersides, strict=True)):
         if position in sides:

@@ -26,7 +26,8 @@ def in_metres(depth: np.ndarray, scale: float = 1.0) -> np.ndarray:
     sample = metres[::16, ::16]
     if sample.any() and not _PLAUSIBLE_METRES[0] < (usual := np.median(sample[sample > 0])) < _PLAUSIBLE_METRES[1]:
         raise InputError(
-            f"the depth is typically {usual:.3g} m, so it is probably not in {'metres' if is_float else 'millimetres'}; "
+            f"the depth is typically {usual:.3g} m, "
+            f"so it is probably not in {'metres' if is_float else 'millimetres'}; "
             f"convert it, or set depth_scale (to {0.001 if usual > 1 else 1000} if it is in the other unit)"
         )
     return metres

@@ -40,7 +40,7 @@ def gaps(positions: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 def expected_boxes(positions: np.ndarray, sizes: np.ndarray, view: Viewpoint) -> tuple[np.ndarray, np.ndarray]:
     """Where a camera would show these places, and at which depth. That is negative behind the camera."""
-    points, lens = seen_from(view.pose, positions), Lens(*view.intrinsics)
+    points, lens = seen_from(view.pose, positions), Lens(*view.intrinsics)  # type: ignore[arg-type]
     across = np.sqrt(np.square(sizes) @ np.square(view.pose[:3, :2]))
     return around(lens.project(points), across * [lens.fx, lens.fy] / np.maximum(points[:, 2:], 1e-6)), points[:, 2]
 

@@ -31,7 +31,7 @@ def time_launched(
     parameters: Mapping[str, Mapping[str, object]],
     memory_of: Callable[[int], float | None],
 ) -> dict[str, float | None]:
-    """The video plays at its own rate. Then its last frame stands still, and then the picture cuts between its two ends."""
+    """The video plays at its own rate, its last frame stands still, and then the picture cuts between its ends."""
     isolate()
     period, rng = (frames[-1][0] - frames[0][0]) / (len(frames) - 1) / SECOND, np.random.default_rng(0)
     first, last = (
@@ -81,7 +81,7 @@ def time_launched(
 
 
 def time_queries(few: Scene, many: Scene) -> dict[str, float | None]:
-    """Milliseconds for one whole triple: with few objects and no input, and with many at 10 Hz and a reader of `facts`."""
+    """One triple is asked: with few objects and no input, and with many at 10 Hz while `facts` is being read."""
     isolate()
     with running_node("fact_node", {}), Probe() as probe:
         publisher, client = (

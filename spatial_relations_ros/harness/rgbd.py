@@ -1,16 +1,15 @@
 """The messages of a depth camera on a robot, for the examples and the tests."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..inputs.message_types import Header
-from ..messages.kit import Kit
+from ..messages.kit import Kit, Message
 
 
-def to_depth_image(kit: Kit, metres: np.ndarray, header: Header) -> Any:
+def to_depth_image(kit: Kit, metres: np.ndarray, header: Header) -> Message:
     height, width = metres.shape
     data = kit.numbers(np.rint(1000 * np.where(metres < 65, metres, 0)).astype("<u2").view("u1"), "u1")
     return kit.type("sensor_msgs/msg/Image")(
@@ -18,7 +17,7 @@ def to_depth_image(kit: Kit, metres: np.ndarray, header: Header) -> Any:
     )
 
 
-def to_camera_info(kit: Kit, intrinsics: Sequence[float], size: tuple[int, int], header: Header) -> Any:
+def to_camera_info(kit: Kit, intrinsics: Sequence[float], size: tuple[int, int], header: Header) -> Message:
     fx, fy, cx, cy = intrinsics
     k = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]], float)
     whole = kit.type("sensor_msgs/msg/RegionOfInterest")(x_offset=0, y_offset=0, height=0, width=0, do_rectify=False)
@@ -37,7 +36,7 @@ def to_camera_info(kit: Kit, intrinsics: Sequence[float], size: tuple[int, int],
     )
 
 
-def to_tf(kit: Kit, pose: np.ndarray, stamp_ns: int, parent: str, child: str) -> Any:
+def to_tf(kit: Kit, pose: np.ndarray, stamp_ns: int, parent: str, child: str) -> Message:
     turn = dict(zip("xyzw", Rotation.from_matrix(pose[:3, :3]).as_quat().tolist(), strict=True))
     transform = kit.type("geometry_msgs/msg/Transform")(
         translation=kit.vector(tuple(pose[:3, 3].tolist())), rotation=kit.type("geometry_msgs/msg/Quaternion")(**turn)

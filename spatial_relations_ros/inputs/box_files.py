@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +51,7 @@ def boxes_for_image(path: Path, image: Path) -> Record:
     return named[0]
 
 
-def _record(image: str | None, width: object, height: object, objects: list[tuple[object, list[float]]]) -> Record:
+def _record(image: str | None, width: object, height: object, objects: Sequence[tuple[object, list[float]]]) -> Record:
     listed = [{"label": label, "box": box} for label, box in objects]
     return parse_record({"image": image, "width": width, "height": height, "objects": listed, CHECKED: False})
 

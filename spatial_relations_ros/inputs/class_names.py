@@ -9,7 +9,10 @@ from ..files import read_json, read_text, read_yaml_value
 
 _KEYS = ("names", "classes", "class_names", "labels", "id2label", "categories", "mappings")
 _NUMBERED = re.compile(r"(\d+)(?:\s*[:=.)]\s*|\s+)(?=\S)(.*?),?")
-_FORMS = "give one name a line, lines of `0 person`, CSV with a number and a name, or a list or `number: name` entries in YAML or JSON"
+_FORMS = (
+    "give one name a line, lines of `0 person`, CSV with a number and a name, "
+    "or a list or `number: name` entries in YAML or JSON"
+)
 
 
 def read_class_names(path: Path) -> dict[str, str]:

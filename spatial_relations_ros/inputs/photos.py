@@ -26,7 +26,7 @@ def check_size(width: int, height: int) -> None:
 
 
 def to_eight_bits(values: np.ndarray) -> np.ndarray:
-    """Sensors put 10, 12 or 16 bits in 16, so the depth is read from the brightest pixels, leaving out a few stuck ones."""
+    """Sensors use 10, 12 or all 16 bits. The brightest pixels tell which, once a few stuck ones are left out."""
     hot = values.size // 1000
     full = next((limit for limit in (255, 1023, 4095) if np.count_nonzero(values > limit) <= hot), 65535)
     return np.clip(np.rint(values * np.float32(255 / full)), 0, 255).astype(np.uint8)
@@ -58,7 +58,7 @@ def read_photo(source: Path | bytes) -> np.ndarray:
         return np.array(image.convert("RGB"))
 
 
-def photo_size(path: Path) -> tuple[int, int]:
+def photo_size(path: Path | bytes) -> tuple[int, int]:
     """The upright width and height."""
     with _opened(path) as image:
         sideways = image.getexif().get(_ORIENTATION, 1) > 4

@@ -1,6 +1,5 @@
 """Giving each frame its depth, its lens and its pose."""
 
-import statistics
 import threading
 from collections import deque
 from dataclasses import dataclass, field
@@ -34,7 +33,8 @@ class SpaceSettings:
     fixed_frame: str = setting("", "The tf frame, with z up, in which objects get their places.")
     frame_axes: str = setting(
         "auto",
-        "Whether the image's frame has z forward (`optical`) or x (`body`). `auto` assumes optical, and warns if the name does not say so.",
+        "Whether the image's frame has z forward (`optical`) or x (`body`). "
+        "`auto` assumes optical, and warns if the name does not say so.",
         choices=("auto", "optical", "body"),
         live=True,
     )
@@ -145,7 +145,7 @@ class SpaceInputs:
     def _nearest_depth(self, frame: Frame) -> ImageMessage | None:
         """Within half of the time between two depth frames."""
         with self._lock:
-            period = statistics.median(np.diff(self._depth_stamps)) if len(self._depth_stamps) > 1 else 0
+            period = np.median(np.diff(self._depth_stamps)) if len(self._depth_stamps) > 1 else 0
             tolerance = int(np.clip(period / 2, _LEAST_TOLERANCE_NS, _MOST_TOLERANCE_NS))
             return self._depths.nearest(frame.stamp_ns, tolerance) if frame.stamp_ns else self._depths.newest
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from ..facts.model import (
     Verdict,
 )
 from ..predicates import UNKNOWN
-from .kit import OURS, Kit, nanoseconds
+from .kit import OURS, Kit, Message, nanoseconds
 from .relations import from_object, to_object
 
 # In the order of the constants in Fact.msg and Verdict.msg.
@@ -29,12 +28,12 @@ _VERDICTS = ("", CONFIRMED, REJECTED, UNVERIFIED)
 
 
 @lru_cache(256)
-def _shared_time(kit: Kit, stamp_ns: int) -> Any:
+def _shared_time(kit: Kit, stamp_ns: int) -> Message:
     """Most facts of a state have the same few times."""
     return kit.time(stamp_ns)
 
 
-def to_fact(kit: Kit, fact: Fact) -> Any:
+def to_fact(kit: Kit, fact: Fact) -> Message:
     return kit.type(OURS + "Fact")(
         subject=fact.subject,
         predicate=fact.predicate,
@@ -51,7 +50,7 @@ def to_fact(kit: Kit, fact: Fact) -> Any:
     )
 
 
-def from_fact(message: Any) -> Fact:
+def from_fact(message: Message) -> Fact:
     return Fact(
         message.subject,
         message.predicate,
@@ -68,7 +67,7 @@ def from_fact(message: Any) -> Fact:
     )
 
 
-def to_fact_array(kit: Kit, snapshot: Snapshot) -> Any:
+def to_fact_array(kit: Kit, snapshot: Snapshot) -> Message:
     named = kit.type(OURS + "NamedObject")
     return kit.type(OURS + "FactArray")(
         header=kit.header(snapshot.stamp_ns, snapshot.frame_id),
@@ -84,7 +83,7 @@ def to_fact_array(kit: Kit, snapshot: Snapshot) -> Any:
     )
 
 
-def from_fact_array(message: Any) -> Snapshot:
+def from_fact_array(message: Message) -> Snapshot:
     objects = tuple(
         NamedObject(o.name, from_object(o.sighting), nanoseconds(o.last_seen), o.seen) for o in message.objects
     )
@@ -106,11 +105,11 @@ def from_fact_array(message: Any) -> Snapshot:
     )
 
 
-def to_fact_changes(kit: Kit, facts: Sequence[Fact], header: Any, epoch: int) -> Any:
+def to_fact_changes(kit: Kit, facts: Sequence[Fact], header: Message, epoch: int) -> Message:
     return kit.type(OURS + "FactChanges")(header=header, epoch=epoch, facts=[to_fact(kit, fact) for fact in facts])
 
 
-def to_verdict(kit: Kit, verdict: Verdict, frame_id: str) -> Any:
+def to_verdict(kit: Kit, verdict: Verdict, frame_id: str) -> Message:
     return kit.type(OURS + "Verdict")(
         header=kit.header(verdict.stamp_ns, frame_id),
         **dict(zip(("subject", "predicate", "object"), verdict.triple, strict=True)),
@@ -122,7 +121,7 @@ def to_verdict(kit: Kit, verdict: Verdict, frame_id: str) -> Any:
     )
 
 
-def from_verdict(message: Any) -> Verdict:
+def from_verdict(message: Message) -> Verdict:
     return Verdict(
         triple_of(message),
         _constant(_VERDICTS, message.verdict) or UNVERIFIED,
@@ -134,11 +133,11 @@ def from_verdict(message: Any) -> Verdict:
     )
 
 
-def triple_of(message: Any) -> tuple[str, str, str]:
+def triple_of(message: Message) -> tuple[str, str, str]:
     return message.subject.strip(), message.predicate.strip(), message.object.strip()
 
 
-def _constant(values: Sequence[Any], code: int) -> Any:
+def _constant(values: Sequence[Message], code: int) -> Message:
     if code >= len(values):
         raise InputError(f"a message has the code {code}, which is none of its constants")
     return values[code]

@@ -1,21 +1,20 @@
 """Where things are, as a Detection3DArray and as markers for RViz."""
 
 import zlib
-from typing import Any
 
 from ..drawing.overlay import PALETTE
 from ..facts.archive import with_remembered
 from ..facts.model import HELD, TRUE, Snapshot
 from ..scene import Place
-from .kit import NO_POSE, Kit
+from .kit import NO_POSE, Kit, Message
 
 _ADD, _DELETE = 0, 2
 _CUBE, _LINE_LIST, _TEXT = 1, 5, 9
 _TEXT_HEIGHT, _LINE_WIDTH = 0.03, 0.004
 
 
-def to_objects(kit: Kit, snapshot: Snapshot) -> Any:
-    def make(name: str, **fields: object) -> Any:
+def to_objects(kit: Kit, snapshot: Snapshot) -> Message:
+    def make(name: str, **fields: object) -> Message:
         return kit.type(f"vision_msgs/msg/{name}")(**fields)
 
     detections = []
@@ -36,7 +35,7 @@ class Markers:
     def __init__(self, kit: Kit):
         self._kit, self._sent = kit, set[tuple[str, int]]()
 
-    def of(self, snapshot: Snapshot) -> Any:
+    def of(self, snapshot: Snapshot) -> Message:
         whole, markers = with_remembered(snapshot), []
         for slot, (item, held) in enumerate(zip(whole.objects, whole.one_place(HELD), strict=True)):
             if not (place := item.place):
@@ -59,13 +58,13 @@ class Markers:
         markers += [self._marker(*key, snapshot.fixed_frame, _DELETE) for key in sorted(before - self._sent)]
         return self._kit.type("visualization_msgs/msg/MarkerArray")(markers=markers)
 
-    def _marker(self, name: str, number: int, frame: str, action: int = _ADD) -> Any:
+    def _marker(self, name: str, number: int, frame: str, action: int = _ADD) -> Message:
         """With no stamp, so that RViz takes its latest transform, however long ago the object was seen."""
         return self._kit.type("visualization_msgs/msg/Marker")(
             header=self._kit.header(0, frame), ns=name, id=number, action=action
         )
 
-    def _shape(self, marker: Any, kind: int, place: Place, rgba: list[float]) -> None:
+    def _shape(self, marker: Message, kind: int, place: Place, rgba: list[float]) -> None:
         marker.type, marker.pose, marker.scale = (
             kind,
             self._kit.pose((*place.position, *NO_POSE[3:])),

@@ -1,15 +1,13 @@
 """Scenes as RelationArray messages, and back."""
 
-from typing import Any
-
 import numpy as np
 
 from ..errors import InputError
 from ..scene import MAX_OBJECTS, Prediction, Scene, SceneObject
-from .kit import OURS, Kit, nanoseconds
+from .kit import OURS, Kit, Message, nanoseconds
 
 
-def to_object(kit: Kit, item: SceneObject) -> Any:
+def to_object(kit: Kit, item: SceneObject) -> Message:
     return kit.type(OURS + "SceneObject")(
         id=item.id,
         label=item.label,
@@ -23,7 +21,7 @@ def to_object(kit: Kit, item: SceneObject) -> Any:
     )
 
 
-def from_object(message: Any) -> SceneObject:
+def from_object(message: Message) -> SceneObject:
     at, turn = message.pose.position, message.pose.orientation
     pose = (at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w) if message.has_pose else None
     box, appearance = tuple(message.box.tolist()), tuple(message.appearance.tolist())
@@ -32,7 +30,7 @@ def from_object(message: Any) -> SceneObject:
     )
 
 
-def to_relation_array(kit: Kit, scene: Scene) -> Any:
+def to_relation_array(kit: Kit, scene: Scene) -> Message:
     prediction, relation = scene.prediction, kit.type(OURS + "Relation")
     ids, holds = [item.id for item in scene.objects], prediction.holds
     holding = zip(np.argwhere(holds).tolist(), prediction.probabilities[holds].tolist(), strict=True)
@@ -54,7 +52,7 @@ def to_relation_array(kit: Kit, scene: Scene) -> Any:
     )
 
 
-def from_relation_array(message: Any) -> Scene:
+def from_relation_array(message: Message) -> Scene:
     if len(message.objects) > MAX_OBJECTS:
         raise InputError(f"a RelationArray with {len(message.objects)} objects is over the limit of {MAX_OBJECTS}")
     objects, predicates = tuple(map(from_object, message.objects)), tuple(message.predicates)

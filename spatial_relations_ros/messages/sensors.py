@@ -1,16 +1,15 @@
 """Images and detections as messages."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import cv2
 import numpy as np
 
 from ..scene import SceneObject
-from .kit import Kit
+from .kit import Kit, Message
 
 
-def to_image(kit: Kit, rgb: np.ndarray, header: Any) -> Any:
+def to_image(kit: Kit, rgb: np.ndarray, header: Message) -> Message:
     height, width = rgb.shape[:2]
     return kit.type("sensor_msgs/msg/Image")(
         header=header,
@@ -23,15 +22,15 @@ def to_image(kit: Kit, rgb: np.ndarray, header: Any) -> Any:
     )
 
 
-def to_compressed_image(kit: Kit, rgb: np.ndarray, header: Any, quality: int = 90) -> Any:
+def to_compressed_image(kit: Kit, rgb: np.ndarray, header: Message, quality: int = 90) -> Message:
     jpeg = cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
     return kit.type("sensor_msgs/msg/CompressedImage")(
         header=header, format="rgb8; jpeg compressed bgr8", data=kit.numbers(jpeg, "u1")
     )
 
 
-def to_detections(kit: Kit, objects: Sequence[SceneObject], header: Any) -> Any:
-    def make(name: str, **fields: Any) -> Any:
+def to_detections(kit: Kit, objects: Sequence[SceneObject], header: Message) -> Message:
+    def make(name: str, **fields: Message) -> Message:
         return kit.type(f"vision_msgs/msg/{name}")(**fields)
 
     detections = []

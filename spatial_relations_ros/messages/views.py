@@ -2,20 +2,19 @@
 
 from collections import deque
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
 from ..geometry.camera import Lens, checked_pose
 from ..scene import SECOND, Place, Scene, Viewpoint, changed
-from .kit import OURS, Kit, nanoseconds
+from .kit import OURS, Kit, Message, nanoseconds
 
 _PATIENCE_NS, _KEPT = SECOND // 5, 32
 _NOWHERE = (np.nan,) * 6
 
 
-def to_view(kit: Kit, scene: Scene) -> Any:
+def to_view(kit: Kit, scene: Scene) -> Message:
     view = scene.viewpoint
     depth = np.zeros((0, 0)) if view is None or view.depth is None else view.depth
     places = (
@@ -35,7 +34,7 @@ def to_view(kit: Kit, scene: Scene) -> Any:
     )
 
 
-def with_view(scene: Scene, message: Any) -> Scene:
+def with_view(scene: Scene, message: Message) -> Scene:
     try:
         motion = np.vstack([np.reshape(message.motion, (2, 3)), [0, 0, 1]]) if len(message.motion) else None
         scene = replace(scene, fresh=message.fresh, motion=motion)
@@ -61,10 +60,10 @@ class ViewPairer:
     """The two messages of a frame may arrive in either order. Relations from a sender of no views wait for nothing."""
 
     def __init__(self) -> None:
-        self._views: deque[Any] = deque(maxlen=_KEPT)
+        self._views: deque[Message] = deque(maxlen=_KEPT)
         self._scenes: deque[tuple[Scene, int]] = deque(maxlen=_KEPT)
 
-    def add_view(self, message: Any) -> None:
+    def add_view(self, message: Message) -> None:
         self._views.append(message)
 
     def add_scene(self, scene: Scene, now_ns: int) -> None:

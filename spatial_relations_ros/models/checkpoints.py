@@ -24,7 +24,8 @@ def read_tensors(path: Path) -> dict[str, torch.Tensor]:
         # Before 2.10, a crafted file can get past the restriction (CVE-2026-24747).
         if torch.__version__ < "2.10" and os.environ.get(TRUST) != "1":
             raise ModelError(
-                f"torch {torch.__version__} cannot open {path.name} safely; upgrade to 2.10, or set {TRUST}=1 if you trust the file"
+                f"torch {torch.__version__} cannot open {path.name} safely; "
+                f"upgrade to 2.10, or set {TRUST}=1 if you trust the file"
             )
         with torch.serialization.safe_globals(_plain_data()):
             content = torch.load(path, map_location="cpu", weights_only=True)

@@ -7,7 +7,7 @@ from functools import partial
 from rclpy.node import Node
 from std_msgs.msg import Bool
 
-from spatial_relations_ros import msg
+import spatial_relations_ros.msg as msg
 
 from ..errors import SpatialRelationsError
 from ..facts.clock import StreamClock

@@ -9,7 +9,8 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.task import Future
 
-from spatial_relations_ros import msg, srv
+import spatial_relations_ros.msg as msg
+import spatial_relations_ros.srv as srv
 
 from ..errors import FactError, InputError, SpatialRelationsError, UnknownObjectError
 from ..facts.model import UNVERIFIED, Snapshot, Verdict

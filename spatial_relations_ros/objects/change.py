@@ -32,7 +32,7 @@ def changed_cells(before: np.ndarray, after: np.ndarray) -> np.ndarray:
 
 
 class Reuse:
-    """Whether the relation model's last answer still stands, because neither the boxes nor their pixels have changed."""
+    """Whether the relation model's last answer still stands, as neither boxes nor pixels have changed."""
 
     def __init__(self) -> None:
         self._kept: tuple[Prediction, list[str]] | None = None

@@ -17,22 +17,27 @@ class CameraMotion:
         self._corners = np.zeros((0, 1, 2), np.float32)
 
     def step(self, rgb: np.ndarray) -> np.ndarray:
-        """The affine (3, 3) warp from the previous frame's pixels to this one's: `STILL` itself if there is none."""
+        """The affine (3, 3) warp from the previous frame's pixels to this one's: `STILL` itself if none is found."""
+        warp = self.measure(rgb)
+        return STILL if warp is None else warp
+
+    def measure(self, rgb: np.ndarray) -> np.ndarray | None:
+        """As `step`, but None where the picture does not tell."""
         scale = min(1.0, _SIDE / max(rgb.shape[:2]))
         size = np.maximum(np.rint(np.array(rgb.shape[1::-1]) * scale), 1).astype(int).tolist()
         grey = cv2.resize(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)
         if self._grey is None or self._grey.shape != grey.shape or len(self._corners) < _LEAST_POINTS:
             self._start_from(grey)
-            return STILL
+            return None
         moved, found, _ = cv2.calcOpticalFlowPyrLK(self._grey, grey, self._corners, None, winSize=(15, 15), maxLevel=3)
         before, after = (points[found[:, 0] == 1, 0] for points in (self._corners, moved))
         resting = (np.linalg.norm(after - before, axis=1) < _STILL_PIXELS).sum() / len(self._corners)
         if resting < 2 * _STILL_SHARE:
             self._start_from(grey)
-        if resting >= _STILL_SHARE or len(before) < _LEAST_POINTS:
+        if resting >= _STILL_SHARE:
             return STILL
-        warp = _widest_motion(before, after)
-        return STILL if warp is None else np.vstack([warp / [1, 1, scale], [0, 0, 1]])
+        warp = _widest_motion(before, after) if len(before) >= _LEAST_POINTS else None
+        return None if warp is None else np.vstack([warp / [1, 1, scale], [0, 0, 1]])
 
     def _start_from(self, grey: np.ndarray) -> None:
         corners = cv2.goodFeaturesToTrack(grey, 120, 0.005, 10)

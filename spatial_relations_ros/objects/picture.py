@@ -66,7 +66,7 @@ def colour_bins(lab: np.ndarray) -> np.ndarray:
 def histogram(lab: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Shares of `COLOURS` bins. Each spills into the next lighter and darker ones, to bear a shadow."""
     counts = np.bincount(colour_bins(lab).ravel(), weights.ravel(), COLOURS).reshape(_BINS[0], -1)
-    spread = counts.copy()
+    spread = counts.astype(float)
     spread[1:] += 0.4 * counts[:-1]
     spread[:-1] += 0.4 * counts[1:]
     return (spread.ravel() / max(spread.sum(), 1e-9)).astype(np.float32)

@@ -58,7 +58,8 @@ def check_name(name: str) -> None:
 class DetectorSettings(FollowSettings):
     model: str = setting(
         FIXED_CLASS_MODEL,
-        f"A detector on the hub, or its folder. For `classes` or examples, one with fixed classes gives way to `{OPEN_VOCABULARY_MODEL}`.",
+        "A detector on the hub, or its folder. "
+        f"For `classes` or examples, one with fixed classes gives way to `{OPEN_VOCABULARY_MODEL}`.",
     )
     device: str = setting("auto", "`auto`, `cpu`, `cuda` or `cuda:N`.")
     threads: int = setting(0, "CPU threads; 0 takes up to four, or what torch chooses.", (0, 256))

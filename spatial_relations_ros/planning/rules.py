@@ -106,6 +106,7 @@ class Evaluation:
         return _TRUTHS[np.broadcast_to(self._ranks(rule.formula, rule.variables), shape).reshape(shape[:arity])]
 
     def _ranks(self, formula: str | Formula, variables: tuple[str, ...]) -> np.ndarray:
+        assert not isinstance(formula, str)  # checked when it was parsed
         head, *parts = formula
         if head in ("and", "or", "not", "imply"):
             ranks = np.array(np.broadcast_arrays(*(self._ranks(part, variables) for part in parts)))

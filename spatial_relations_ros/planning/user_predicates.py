@@ -113,12 +113,12 @@ class UserPredicates:
             )
         evaluation = Evaluation(truths, self._planes, objects)
         for name, rule in self._rules.items():
-            plane, values = truths[..., self._planes[name]], evaluation.truths_of(rule)
-            plane[...] = values if not rule.variables else FALSE
+            filled, values = truths[..., self._planes[name]], evaluation.truths_of(rule)
+            filled[...] = values if not rule.variables else FALSE
             if len(rule.variables) == 2:
-                plane[:-1, :-1] = values
+                filled[:-1, :-1] = values
             if rule.variables:
-                plane[each, each] = values if len(rule.variables) == 1 else FALSE
+                filled[each, each] = values if len(rule.variables) == 1 else FALSE
 
     def _add(self, predicate: Predicate) -> None:
         known = (*BUILT_IN, *self.predicates)

@@ -1,10 +1,10 @@
-"""The state in a few plain sentences, for a language model's prompt. Only checked names appear, never a label's text."""
+"""The state in plain sentences, for a language model. Only checked names appear, never a label's text."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from ..facts.model import CLEAR, FACT_PREDICATES, HAND_EMPTY, HELD, TRUE, NamedObject, Snapshot
+from ..facts.model import CLEAR, FACT_PREDICATES, HAND_EMPTY, HELD, TRUE, TRUTH_NAMES, NamedObject, Snapshot
 from ..facts.vocabulary import BUILT_IN, Predicate
 from ..predicates import UNKNOWN
 from ..scene import SECOND
@@ -48,9 +48,7 @@ def describe(snapshot: Snapshot, predicates: Sequence[Predicate] = BUILT_IN) -> 
     for predicate in predicates[len(BUILT_IN) :]:
         key = predicate.key
         if predicate.arity == 0:
-            sentences.append(
-                f"{key} is {'not known' if snapshot.propositions[key] == UNKNOWN else str(snapshot.propositions[key] == TRUE).lower()}."
-            )
+            sentences.append(f"{key} is {TRUTH_NAMES[snapshot.propositions[key]]}.")
         elif true := those(key) if predicate.arity == 1 else [f"({s}, {o})" for s, o in pairs(key)]:
             sentences.append(
                 f"{_listed(true)} {'is' if len(true) == 1 else 'are'} {key}."

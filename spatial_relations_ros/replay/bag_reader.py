@@ -3,7 +3,7 @@
 import shlex
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, closing
 from itertools import islice
 from pathlib import Path
@@ -18,7 +18,7 @@ from .storage import mcap_file, ros1_file, sqlite_file
 from .storage.base import END_OF_TIME, Storage
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-_KINDS = {
+_KINDS: dict[bytes, Callable[[Path], Storage]] = {
     mcap_file.MAGIC: mcap_file.McapFile,
     sqlite_file.MAGIC: sqlite_file.SqliteFile,
     ros1_file.MAGIC: ros1_file.Ros1File,

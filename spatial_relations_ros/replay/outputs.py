@@ -63,7 +63,7 @@ class Facts(Records):
 
 
 class Frames:
-    """Each frame upright, beside its record and its overlay: once `review` has checked them, the folder is a training set."""
+    """Each frame upright, with its record and overlay. Once `review` has checked them, they can be trained on."""
 
     _FRAMES_IN_A_SEQUENCE = 20
 

@@ -103,7 +103,7 @@ def write_replay_report(path: Path, bag: Path, results: Mapping[str, Result], da
 
 @contextmanager
 def _stop_request() -> Iterator[threading.Event]:
-    """Ctrl-C or SIGTERM ends the replay between frames, so that no file is cut mid-write. A second one ends it at once."""
+    """Ctrl-C or SIGTERM ends the replay between frames, so that no file is cut short. A second ends it at once."""
     stop = threading.Event()
 
     def ask_to_stop(*_: object) -> None:

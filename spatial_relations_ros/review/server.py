@@ -73,7 +73,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def _answer(self, is_change: bool) -> None:
-        # Another site can point its own name at 127.0.0.1, or have the browser post here. Neither can fake these headers.
+        # Another site can point its name at 127.0.0.1, or have the browser post here, but cannot fake these headers.
         host = self.headers.get("Host", "")
         is_ours = re.fullmatch(r"(127\.0\.0\.1|localhost)(:\d+)?", host)
         if not is_ours or (is_change and self.headers.get("Origin") != f"http://{host}"):

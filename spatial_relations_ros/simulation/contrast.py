@@ -42,7 +42,9 @@ def _attempt(kind: str, rng: np.random.Generator, furniture: Furniture | None) -
     workshop = Workshop(rng, painter)
     table = Thing(box_shape("table", (2.0, 1.6, 0.04), painter.any(0.5, 0.8)), np.array([0, 0, -0.04]), detected=False)
     wall = Thing(Shape("wall", (cuboid((12, 0.1, 6), (0, 1.2, 0), painter.plain(1)),)), np.zeros(3), detected=False)
-    block = box_shape("block", (*rng.uniform(0.09, 0.14, 2), rng.uniform(0.04, 0.07)), painter.any(0.75, 0.15))
+    block = box_shape(
+        "block", (rng.uniform(0.09, 0.14), rng.uniform(0.09, 0.14), rng.uniform(0.04, 0.07)), painter.any(0.75, 0.15)
+    )
     base = Thing(workshop.bowl() if KINDS[kind] == "in" else block, np.zeros(3), turn(2, rng.uniform(-0.5, 0.5)))
     shape = (
         furniture.draw("small", rng)
@@ -75,7 +77,7 @@ def _attempt(kind: str, rng: np.random.Generator, furniture: Furniture | None) -
         or overlaps(pictures[0][1], pictures[1][1]).diagonal().min() < _LEAST_OVERLAP
     ):
         return []
-    # What little the two sets of boxes differ in would be a cue, so both halves get their mean, as a detector might draw it.
+    # Even a small difference between the boxes would give the answer away, so both halves get their mean.
     mean = (pictures[0][1] + pictures[1][1]) / 2
     halves = []
     for (rgb, _), holds in zip(pictures, (True, False), strict=True):

@@ -31,7 +31,7 @@ class Shot:
 
 
 class Workcell:
-    """`things` holds the blocks first, and then the props. The detector misses a carried thing unless `sees_carried`."""
+    """`things` holds the blocks, and then the props. A carried thing is detected only with `sees_carried`."""
 
     def __init__(
         self,
@@ -134,7 +134,7 @@ class Workcell:
             yield
 
     def put(self, onto: int | None, drops: bool = False) -> Iterator[None]:
-        """The second half. If it `drops` the thing on the way, that falls to the table and the gripper goes on empty."""
+        """The second half. If it `drops` the thing, that falls to the table and the gripper goes on empty."""
         index = self._carried
         shape = self.things[index or 0].shape
         end = self._placed(shape, onto)

@@ -48,7 +48,8 @@ class Recipe:
     )
     glove: str = setting(
         "",
-        "A GloVe text file, or `random` for vectors that only tell names apart; the model then also sees the objects' names.",
+        "A GloVe text file, or `random` for vectors that only tell names apart; "
+        "the model then also sees the objects' names.",
     )
     start_from: str = setting("", "A model to go on training, whose design replaces the five entries above.")
     warm_start: tuple[str, ...] = setting((), "Models whose fitting tensors are copied in first, one for each head.")

@@ -22,7 +22,8 @@ _NEW_LIMIT = "max_completion_tokens"  # the only name that OpenAI's reasoning mo
 
 
 _REFUSED_LIMIT = re.compile(
-    rf"{_NEW_LIMIT}|(unsupported|unknown|unrecognized|not (take|support|permit)).*max_tokens|max_tokens.*(unsupported|not (support|permit|allow))",
+    rf"{_NEW_LIMIT}|(unsupported|unknown|unrecognized|not (take|support|permit)).*max_tokens"
+    r"|max_tokens.*(unsupported|not (support|permit|allow))",
     re.I,
 )
 

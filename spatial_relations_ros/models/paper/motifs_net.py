@@ -1,4 +1,4 @@
-"""MotifsNet (Zellers et al., 2018): bidirectional LSTMs give each object its context, and the union box gates the pair."""
+"""MotifsNet (Zellers et al., 2018): LSTMs give each object its context, and the union box gates the pair."""
 
 import torch
 from torch import Tensor, nn

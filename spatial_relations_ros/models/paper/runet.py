@@ -30,7 +30,7 @@ class RUNet(NamedPairModel):
             distances = (own - others).square().mean(-1).clamp(min=_LEAST_DISTANCE**2).sqrt()
             weights = self.attention(torch.cat([own, others, shared], -1))[..., 0] + (_EXPONENT - 2) * distances.log()
             nodes = (nodes + weights.softmax(-1) @ nodes + start).relu() / 3
-        return self.scores(self._fused(self._fused(*nodes.unbind(1), 0), union, 2))
+        return self.scores(self._fused(self._fused(nodes[:, 0], nodes[:, 1], 0), union, 2))
 
     def _fused(self, first: Tensor, second: Tensor, layer: int) -> Tensor:
         first, second = self.fusions[layer](first), self.fusions[layer + 1](second)

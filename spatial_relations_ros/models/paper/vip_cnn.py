@@ -21,7 +21,7 @@ class VipCNN(PairwiseModel):
         )
 
     def encode_scenes(self, images: Tensor) -> Tensor:
-        """The first exchange, on feature maps: a flow that gathers into the predicate, beside one that broadcasts from it."""
+        """The first exchange, on feature maps: one flow gathers into the predicate, and one broadcasts from it."""
         features = super().encode_scenes(images)
         things, phrase = self.things(features), self.phrase(features)
         gathered = phrase + self.gather(things.relu())

@@ -21,7 +21,8 @@ from ...planning.pddl import write_problem
 from ...planning.words import describe
 from ...scene import SECOND
 
-Request, Response = TypeVar("Request"), TypeVar("Response")
+Request = TypeVar("Request")
+Response = TypeVar("Response")
 
 
 class FactServices:

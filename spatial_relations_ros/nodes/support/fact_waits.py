@@ -3,6 +3,7 @@
 import time
 from collections import deque
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.action.server import ServerGoalHandle
@@ -22,7 +23,7 @@ from ...planning.inquiry import Inquiry, any_of
 from ...predicates import UNKNOWN
 from ...scene import SECOND
 
-Result = WaitForFact.Result
+Result: TypeAlias = WaitForFact.Result
 MAX_WAITS = 200
 _BURST, _BURST_SECONDS = 4, 0.08  # a client's queue holds ten results, and drops the rest
 _ORPHAN_SECONDS = 5.0  # longer than discovery takes to find a new client

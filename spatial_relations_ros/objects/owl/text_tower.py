@@ -64,5 +64,5 @@ def _token_numbers(folder: Path, phrases: Sequence[str]) -> list[list[int]]:
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
         [pre_tokenizers.Split(Regex(_WORDS), "removed", invert=True), pre_tokenizers.ByteLevel(add_prefix_space=False)]
     )
-    start, end = map(tokenizer.token_to_id, ("<|startoftext|>", "<|endoftext|>"))
+    start, end = (tokenizer.get_vocab()[f"<|{name}oftext|>"] for name in ("start", "end"))
     return [[start, *tokenizer.encode(phrase).ids, end] for phrase in phrases]

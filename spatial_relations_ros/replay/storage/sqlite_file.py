@@ -36,7 +36,8 @@ class SqliteFile:
         numbers = ", ".join(str(int(number)) for number, name in self._names.items() if name in topics)
         # A cut file's index is cut too, and the order of writing is nearly that of time.
         table, order = ("messages", "timestamp, id") if self.is_whole else ("messages NOT INDEXED", "id")
-        query = f"SELECT topic_id, timestamp, data FROM {table} WHERE topic_id IN ({numbers}) AND timestamp >= ? AND timestamp < ?"
+        query = f"SELECT topic_id, timestamp, data FROM {table} "
+        query += f"WHERE topic_id IN ({numbers}) AND timestamp >= ? AND timestamp < ?"
         for number, time_ns, data in self._rows(f"{query} ORDER BY {order}", start_ns, stop_ns):
             yield self._names[number], time_ns, data
 
