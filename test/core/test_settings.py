@@ -2,7 +2,7 @@ import pytest
 from helpers import ROOT
 
 from spatial_relations_ros.config import read_config
-from spatial_relations_ros.errors import InputError
+from spatial_relations_ros.errors import InputError, explain
 
 
 def config(tmp_path, text):
@@ -51,3 +51,34 @@ def test_the_shipped_files_say_what_they_claim():
         "letterbox",
         True,
     )
+
+
+BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 10}]\n" for n in range(7))
+CLASH = "relation_node: {ros__parameters: {thresholds: 0.5, thresholds.on: 0.6}}"
+
+
+@pytest.mark.parametrize(
+    "text", ["a: 2024-13-45", "a: !!bool maybe", "a: &a {b: *a}", "[" * 2000, BOMB, CLASH], ids=range(6)
+)
+def test_yaml_that_cannot_be_used_gives_one_short_line_with_the_files_name(tmp_path, text):
+    with pytest.raises(InputError, match=r"c\.yaml") as raised:
+        config(tmp_path, text)
+    assert len(str(raised.value)) < 400
+
+
+def test_what_param_dump_prints_is_read(tmp_path):
+    dump = (
+        "/relation_node:\n  ros__parameters:\n    use_sim_time: false\n    pairing: latest\n    predicates:\n    - ''\n"
+    )
+    dump += "    qos_overrides:\n      /parameter_events:\n        publisher:\n          depth: 1000\n"
+    assert config(tmp_path, dump).relations.pairing == "latest"
+
+
+def test_an_override_reaches_the_bundled_detector_too():
+    found = read_config(None, {"min_score": 0.3, "rotation": 90, "threads": 2})
+    assert (found.detector.min_score, found.detector.rotation, found.detector.threads) == (0.3, 90, 2)
+
+
+def test_beside_ros_a_missing_module_is_not_mended_with_an_extra(monkeypatch):
+    monkeypatch.setenv("ROS_DISTRO", "humble")
+    assert "install-python-deps openai" in explain(ModuleNotFoundError(name="openai"))

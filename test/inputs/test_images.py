@@ -130,3 +130,26 @@ def test_our_decoder_equals_cv_bridge(encoding):
     assert np.array_equal(
         decode_image(image), cv_bridge.CvBridge().imgmsg_to_cv2(image).reshape(48, 64, -1)[..., order]
     )
+
+
+def test_a_hot_pixel_changes_nothing():
+    pixels = np.full((480, 640), 2000, "<u2")
+    plain = decode_image(message("mono16", pixels))
+    pixels[3, 3] = 65535
+    assert decode_image(message("mono16", pixels))[9, 9, 0] == plain[9, 9, 0]
+
+
+@pytest.mark.parametrize("form", ["GIF", "TGA", "PCX", "ICO", "EPS"])
+def test_a_compressed_image_is_only_what_image_transport_sends(form):
+    Image.fromarray(RGB).save(file := io.BytesIO(), form)
+    with pytest.raises(InputError, match="JPEG"):
+        decode_image(SimpleNamespace(format="jpeg", data=file.getvalue()))
+
+
+@pytest.mark.parametrize(
+    ("form", "stored"),
+    [("bayer_rggb8; png compressed bayer_rggb8", mosaic(RGB, "rggb")), ("rgb8; png compressed rgb8", RGB)],
+)
+def test_compressed_bayer_and_rgb_order_give_the_true_colours(form, stored):
+    decoded = decode_image(SimpleNamespace(format=form, data=cv2.imencode(".png", stored)[1].tobytes()))
+    assert np.median(np.abs(decoded.astype(int) - RGB)) < 2

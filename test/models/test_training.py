@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import asdict
@@ -177,6 +178,7 @@ def test_adapting_learns_the_new_labels_and_keeps_the_other_predicates(cli, tmp_
         0,
         [0, 100],
     )
+    assert "the new model is BETTER than boxes" in out and "On general scenes, the new model is " in out
     assert "f1 before" in out
     before, after = (
         p.predict(*crowded_frame(12)).holds[..., 5:7]
@@ -215,3 +217,12 @@ def test_compare_refuses_two_designs_of_one_name(cli, toy_data, tmp_path):
     status, _, error = cli("compare", "designs/cnn_transformer", "small/cnn_transformer", *flags)
     assert (status, "two designs are called cnn_transformer" in error) == (1, True)
     assert not (tmp_path / "table").exists()
+
+
+def test_a_run_does_not_resume_on_changed_data(toy_data, tmp_path):
+    data = shutil.copytree(toy_data, tmp_path / "data")
+    recipe, records = tiny_recipe("bbox_only", data, epochs=1), data / "scenes.jsonl"
+    trainer.train(recipe, tmp_path / "run", "cpu")
+    records.write_text(records.read_text().partition("\n")[2])
+    with pytest.raises(InputError, match="data have changed"):
+        trainer.train(recipe, tmp_path / "run", "cpu")

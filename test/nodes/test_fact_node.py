@@ -6,10 +6,11 @@ from helpers import picture, scene_of
 from live import diagnosis, launch, set_parameter
 from plansys2_msgs.msg import Node, Param
 from plansys2_msgs.srv import AffectNode, AffectParam, GetProblemInstances, GetStates
+from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from spatial_relations_ros.action import WaitForFact
-from spatial_relations_ros.harness.probe import wait_until
+from spatial_relations_ros.harness.probe import Probe, wait_until
 from spatial_relations_ros.messages.kit import ROS, nanoseconds
 from spatial_relations_ros.messages.relations import to_relation_array
 from spatial_relations_ros.messages.sensors import to_image
@@ -126,6 +127,52 @@ def test_waiting_needs_a_newer_image_and_unknown_is_neither(probe):
         assert result_of(start_wait(probe, timeout=0.5)).error == "timed out: no newer image showed it"
 
 
+def test_a_wait_takes_a_label_and_something_not_yet_seen(probe):
+    with running(probe) as camera:
+        assert "pen_1 was never seen" in result_of(start_wait(probe, subject="pen_1", timeout=0.3)).error
+        wait = start_wait(probe, subject="pen", timeout=30.0)
+        camera.ids, camera.true = ["cup", "book", "pen"], ["pen on book"]
+        assert result_of(wait).fact.subject == "pen_1"
+
+
+def test_many_waits_all_get_their_results(probe):
+    with running(probe) as camera:
+        results = [start_wait(probe, holds=False).get_result_async() for _ in range(30)]
+        camera.true = []
+        wait_until(lambda: all(result.done() for result in results), "all results")
+        assert all(result.result().result.success for result in results)
+
+
+def test_waits_end_with_their_client(probe):
+    def waits(count):
+        return lambda: {pair.key: pair.value for pair in diagnosis(probe, "fact_node", "").values}["waits"] == count
+
+    with running(probe):
+        with Probe(probe.node.get_namespace()) as client:
+            start_wait(client, holds=False)
+            wait_until(waits("1"), "the wait")
+        wait_until(waits("0"), "it to end")
+
+
+def test_a_gripper_signal_confirms_a_pick_and_reaches_the_planner(probe):
+    with running(probe, grippers="left/holding") as camera:
+        probe.publish("left/holding", Bool(data=False))
+        assert result_of(start_wait(probe, predicate="held", object="", timeout=0.5)).error == "timed out: it is false"
+        camera.ids = ["book"]
+        probe.publish("left/holding", Bool(data=True))
+        assert result_of(start_wait(probe, predicate="held", object="", timeout=20.0)).success
+        problem = probe.call(GetProblem, "get_problem").problem
+        assert ("(holding cup_1)" in problem, "hand_empty" in problem, "(on cup_1" in problem) == (True, False, False)
+
+
+def test_the_users_question_is_put_to_the_vlm_once(probe, vlm, tmp_path):
+    (tmp_path / "own.yaml").write_text("questions: {open: {ask: 'Is the book open?', labels: [book]}}")
+    settings = {"verifier": True, "base_url": vlm.url, "vlm": "m", "user_predicates": str(tmp_path / "own.yaml")}
+    with running(probe, "verifier_node", **settings):
+        becomes(probe, Fact.IS_TRUE, subject="book_1", predicate="open", object="")
+        assert sum("Is the book open?" in vlm.prompt(n) for n in range(len(vlm.requests))) == 1
+
+
 class Expert:
     """Stands in for the problem expert of PlanSys2 2.0.9: instances come before predicates, and none comes twice."""
 
@@ -199,6 +246,7 @@ def test_the_bridge_sends_the_difference_on_request(probe, tmp_path):
         assert expert.atoms == seen | {"holding cup_1"}
 
         expert.instances, expert.atoms = {}, set()
+        assert set_parameter(probe, "plansys2_bridge", "expert", "problem_expert").successful  # as `param load` does
         assert set_parameter(probe, "plansys2_bridge", "continuous", True).successful
         wait_until(lambda: expert.atoms == seen, "a restarted expert to be mended")
         camera.ids = ["book"]

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 from helpers import DEMO, ROOT
 
@@ -28,3 +29,17 @@ def test_a_wheel_holds_all_that_the_command_line_needs(tmp_path):
     )
     assert run(command, "replay", DEMO / "clip", "--end", "0.2", "--output", "-").count("\n") == 2
     assert (target / "spatial_relations_ros/share/config/training/adapt.yaml").exists()
+
+
+def test_the_pins_let_onnx_runtime_install_on_ubuntu_22_04(tmp_path):
+    (info := tmp_path / "numpy-1.21.5.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: numpy\nVersion: 1.21.5\n")
+    pins = subprocess.check_output(
+        [sys.executable, ROOT / "tools/pin-installed"], env={"PYTHONPATH": str(tmp_path)}, text=True
+    )
+    assert "numpy==1.21.6" in pins.split()
+
+
+def test_the_manifest_lists_the_ros_tools_that_the_launch_files_run():
+    listed = {each.text for each in ElementTree.parse(ROOT / "package.xml").iter() if "depend" in each.tag}
+    assert {"ros2launch", "ros2bag", "rosgraph_msgs", "tf2_msgs", "visualization_msgs"} <= listed

@@ -4,6 +4,7 @@ import pytest
 from helpers import ROOT, at, scene_of
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from tidy_by_words import tidy
 from unified_planning.io import PDDLReader
 from unified_planning.shortcuts import OneshotPlanner
 
@@ -12,6 +13,7 @@ from spatial_relations_ros.facts.model import FactSettings
 from spatial_relations_ros.facts.state import FactState
 from spatial_relations_ros.planning.mapping import read_mapping
 from spatial_relations_ros.planning.pddl import snapshot_of, write_problem
+from spatial_relations_ros.planning.problem_sync import difference
 
 MAPPING, READER = read_mapping(), PDDLReader()
 OWN = """
@@ -153,3 +155,19 @@ def test_a_wrong_mapping_names_the_entry(tmp_path, old, new, cause):
 def test_predict_prints_a_problem_for_the_shipped_domain(cli, coffee):
     out = cli("predict", coffee[0], "--boxes", coffee[1], "--format", "pddl", "--goal", "cup_1 on table_1")[1]
     assert "on(cup_1, saucer_1)" in map(str, parse(out).explicit_initial_values)
+
+
+def test_a_sync_sends_constants_unless_something_is_held_and_a_new_epoch_clears_unknown_facts():
+    mapping, state = (
+        replace(MAPPING, always=("hand_empty",), predicates={"on": "on"}),
+        state_of(["cup", "book"], "cup on book"),
+    )
+    assert ("hand_empty",) in difference(state.snapshot(), mapping, set()).add
+    assert ("hand_empty",) not in difference(state.snapshot(), mapping, {("holding", "cup_1")}).add
+    state.advance(at(15))
+    held = {("on", "cup_1", "book_1")}
+    assert [difference(state.snapshot(), mapping, held, is_new).remove for is_new in (False, True)] == [[], list(held)]
+
+
+def test_the_example_for_a_language_model_reaches_its_goal():
+    assert tidy(0)

@@ -113,3 +113,13 @@ def test_simulate_is_seeded_resumable_and_covers_every_predicate(cli, fails, tmp
     assert sum((example.labels == 1).sum((0, 1)) for example in examples).min() >= 10
     for example in examples:
         assert_obeys_rules(example.labels == 1)
+
+
+def test_the_halves_of_a_contrastive_pair_have_the_same_boxes_and_opposite_labels(cli, tmp_path):
+    assert cli("simulate", tmp_path, "--contrastive", "--scenes", 3, "--no-furniture", "--workers", 1)[0] == 0
+    examples = read_dataset(tmp_path / "train").examples
+    for first, second in zip(examples[::2], examples[1::2], strict=True):
+        assert first.pair == second.pair and np.array_equal(first.boxes, second.boxes)
+        assert (first.labels + second.labels == 1).any()
+    status, printed, _ = cli("evaluate", tmp_path / "test", "--model", "boxes", "--json", tmp_path / "r.json")
+    assert (status, "both" in printed) == (0, True)

@@ -361,3 +361,16 @@ def test_the_t_test_is_one_sided():
     assert p_value([80, 81, 82], [70, 71, 72]) < 0.001
     assert p_value([70, 71, 72], [80, 81, 82]) > 0.999
     assert p_value([70, 70], [60, 60]) is None
+
+
+@pytest.mark.parametrize(
+    ("response", "verdict"),
+    [
+        (completion([{"type": "text", "text": "Answer: no"}]), "rejected"),
+        (completion("<|begin_of_box|>no<|end_of_box|>"), "rejected"),
+        ((200, {"error": {"message": "overloaded"}}), "unverified"),
+    ],
+)
+def test_replies_in_other_servers_forms(vlm, response, verdict):
+    vlm.respond = lambda _: response
+    assert ask(vlm, method="vanilla").verdict == verdict

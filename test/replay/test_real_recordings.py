@@ -1,0 +1,207 @@
+"""Bags and files as robots really leave them."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+from bags import frames, records_in, write_bag
+from helpers import DEMO, KIT, STACK, at, detections_at, picture
+from room import SIZE, view_of
+
+from spatial_relations_ros.harness.probe import wait_until
+from spatial_relations_ros.harness.rgbd import to_camera_info, to_depth_image, to_tf
+from spatial_relations_ros.inputs.videos import Footage
+from spatial_relations_ros.messages.sensors import to_detections, to_image
+from spatial_relations_ros.replay import outputs
+from spatial_relations_ros.scene import SceneObject
+
+CLIP = DEMO / "clip"
+
+
+@pytest.fixture
+def replay(cli, tmp_path):
+    def run(source, *flags, output="--output"):
+        status, _, run.errors = cli(
+            "replay", source, "--model", "boxes", output, tmp_path / "out.jsonl", "--overwrite", *flags
+        )
+        assert status == 0, run.errors
+        return records_in(tmp_path / "out.jsonl")
+
+    return run
+
+
+@pytest.mark.parametrize("storage", ["MCAP", "SQLITE3"])
+def test_a_recording_that_a_crash_cut_off_gives_its_whole_messages(replay, tmp_path, storage):
+    bag = write_bag(tmp_path / "bag", frames(12), storage)
+    (bag / "metadata.yaml").unlink()
+    (file,) = bag.iterdir()
+    os.truncate(file, file.stat().st_size * 6 // 10 // 4096 * 4096)
+    assert 5 <= len(replay(bag)) <= 7
+    assert file.name in replay.errors
+
+
+def test_a_topic_that_is_not_read_never_matters(replay, tmp_path):
+    garbled = KIT.type("std_msgs/msg/String")("")
+    bag = write_bag(
+        tmp_path / "bag", [*frames(), ("/chatter", at(0), garbled), ("/chatter", at(0.1), b"\xff")], "SQLITE3"
+    )
+    assert (len(replay(bag)), len(replay.errors.strip().splitlines())) == (4, 1)
+
+
+def test_h264_in_a_bag_is_decoded_or_else_the_remedy_is_named(replay, fails, tmp_path, monkeypatch):
+    codec = av.CodecContext.create("libx264", "w")
+    codec.width, codec.height, codec.pix_fmt, codec.time_base, codec.options = (
+        640,
+        480,
+        "yuv420p",
+        Fraction(1, 10),
+        {"tune": "zerolatency"},
+    )
+    rows = []
+    for n in range(4):
+        (packet,) = codec.encode(av.VideoFrame.from_ndarray(picture(seed=n), format="rgb24"))
+        image = KIT.type("sensor_msgs/msg/CompressedImage")(
+            KIT.header(at(n / 10), "camera"), "h264", np.frombuffer(bytes(packet), np.uint8)
+        )
+        rows += [("/camera", at(n / 10), image), ("/boxes", at(n / 10 + 0.05), detections_at(n / 10))]
+    bag = write_bag(tmp_path / "bag", rows)
+    assert [(record["stamp_ns"], record["width"]) for record in replay(bag)] == [(at(n / 10), 640) for n in range(4)]
+    monkeypatch.setitem(sys.modules, "av", None)
+    assert "h264 video, which needs PyAV" in fails("replay", bag, "--model", "boxes")
+
+
+def test_a_phones_sideways_video_comes_out_upright(tmp_path):
+    path, rgb = tmp_path / "phone.mp4", np.zeros((48, 64, 3), np.uint8)
+    rgb[:, :16] = 255
+    with av.open(str(path), "w") as file:
+        stream = file.add_stream("mpeg4", rate=10, width=64, height=48)
+        file.mux([*stream.encode(av.VideoFrame.from_ndarray(rgb, format="rgb24")), *stream.encode()])
+    data, one = path.read_bytes(), 1 << 16
+    matrix = data.index(b"tkhd") + 44
+    path.write_bytes(data[:matrix] + np.array([0, one, 0, -one, 0], ">i4").tobytes() + data[matrix + 20 :])
+    ((_, frame),) = Footage(path).frames()
+    assert (frame.shape, frame[:12].min() > 200) == ((64, 48, 3), True)
+
+
+def test_two_depth_cameras_are_found_without_flags_and_share_their_names(replay, tmp_path):
+    things, rows = [("cup", (-0.2, 0)), ("cup", (0.2, 0))], []
+    for n in range(20):
+        camera, view = ("head", "wrist")[n % 2], view_of(things, 0, yaw=np.pi * (n % 2))
+        header, found = (
+            KIT.header(at(n / 10), f"{camera}_optical"),
+            [SceneObject("", "cup", tuple(box)) for box in view["boxes"].tolist()],
+        )
+        messages = {
+            "/tf": to_tf(KIT, view["pose"], at(n / 10), "map", header.frame_id),
+            f"/{camera}/color/camera_info": to_camera_info(KIT, view["intrinsics"], SIZE, header),
+            f"/{camera}/depth/image_raw": to_depth_image(KIT, view["depth"], header),
+            f"/{camera}/color/image_raw": to_image(KIT, view["rgb"], header),
+            f"/{camera}/detections": to_detections(KIT, found, header),
+        }
+        rows += [(topic, at(n / 10), message) for topic, message in messages.items()]
+    last = replay(write_bag(tmp_path / "bag", rows), "--set", "fixed_frame=map", output="--facts")[-1]
+    assert sorted(item["position"][0] for item in last["objects"]) == pytest.approx([-0.2, 0.2], abs=0.03)
+
+
+def test_other_detectors_messages_are_read(replay, tmp_path):
+    def darknet(header):
+        box = KIT.type("darknet_ros_msgs/msg/BoundingBox")
+        boxes = [box(item.score, *item.box, 0, item.label) for item in STACK]
+        return KIT.type("darknet_ros_msgs/msg/BoundingBoxes")(KIT.header(at(99), "detection"), header, boxes)
+
+    rows = [(topic, time, darknet(message.header) if "yolo" in topic else message) for topic, time, message in frames()]
+    assert [item["box"] for item in replay(write_bag(tmp_path / "bag", rows))[-1]["objects"]] == [
+        list(item.box) for item in STACK
+    ]
+
+
+def test_a_video_that_cannot_be_written_is_an_error(fails, tmp_path):
+    (tmp_path / "v.avi").symlink_to("/dev/full")
+    assert "v.avi" in fails(
+        "replay", CLIP, "--model", "boxes", "--end", 1, "--video", tmp_path / "v.avi", "--overwrite"
+    )
+
+
+def test_sigterm_leaves_valid_files(cli, tmp_path, monkeypatch):
+    add = outputs.Records.add
+    monkeypatch.setattr(
+        outputs.Records,
+        "add",
+        lambda self, step: (step.seconds > 1 and signal.raise_signal(signal.SIGTERM), add(self, step)),
+    )
+    assert (
+        cli("replay", CLIP, "--model", "boxes", "--video", tmp_path / "v.mp4", "--output", tmp_path / "o.jsonl")[0]
+        == 130
+    )
+    assert (len(records_in(tmp_path / "o.jsonl")), len(list(Footage(tmp_path / "v.mp4").frames())) > 10) == (11, True)
+
+
+def test_a_conversion_ends_with_its_parent(tmp_path):
+    (tmp_path / "slow.py").write_text(
+        "import os, time\ndef convert(path):\n    os.symlink(f'/proc/{os.getpid()}/cwd', path)\n    time.sleep(60)"
+    )
+    program = "from spatial_relations_ros.models.runtimes.conversion import *; convert_in_child('slow', 'child')"
+    with subprocess.Popen([sys.executable, "-c", program], cwd=tmp_path) as parent:
+        wait_until((tmp_path / "child").exists, "the child")
+        parent.terminate()
+    wait_until(lambda: not (tmp_path / "child").exists(), "the child to end", 20)
+
+
+def test_frames_are_unchecked_and_never_taught_as_truth(cli, fails, tmp_path):
+    assert cli("replay", CLIP, "--model", "boxes", "--end", 1, "--frames", tmp_path / "d")[0] == 0
+    record = json.loads((tmp_path / "d/000003.json").read_text())
+    assert (record["checked"], record["complete"]) == (False, [])
+    assert "unchecked" in fails("train", "--from", "boxes", "--data", tmp_path / "d", "--output", tmp_path / "run")
+
+
+def doubled(record):
+    objects = [item | {"box": [2 * value for value in item["box"]]} for item in record["objects"]]
+    return json.dumps(record | {"objects": objects, "width": 2 * record["width"], "height": 2 * record["height"]})
+
+
+def test_labels_for_another_resolution_are_scaled(cli, tmp_path):
+    (tmp_path / "l.jsonl").write_text("\n".join(map(doubled, records_in(CLIP / "labels.jsonl"))))
+    for name, labels in (("own", CLIP / "labels.jsonl"), ("doubled", tmp_path / "l.jsonl")):
+        assert (
+            cli("replay", CLIP, "--model", "boxes", "--end", 2, "--labels", labels, "--json", tmp_path / name)[0] == 0
+        )
+    own, scaled = (
+        json.loads((tmp_path / name).read_text())["boxes"]["overall"]["mean_f1"] for name in ("own", "doubled")
+    )
+    assert own == scaled > 50
+
+
+def test_predictions_for_another_resolution_are_scaled(cli, tmp_path):
+    labels = [record | {"image": None} for record in records_in(CLIP / "labels.jsonl")[:3]]
+    (tmp_path / "l.jsonl").write_text("\n".join(map(json.dumps, labels)))
+    (tmp_path / "p.jsonl").write_text("\n".join(map(doubled, labels)))
+    assert (
+        cli("evaluate", tmp_path / "l.jsonl", "--predictions", tmp_path / "p.jsonl", "--json", tmp_path / "r.json")[0]
+        == 0
+    )
+    ((result,),) = json.loads((tmp_path / "r.json").read_text()).values()
+    assert result["overall"]["f1"] == 100
+
+
+def test_the_picture_shows_the_names_that_the_planner_gets(cli, tmp_path, monkeypatch):
+    drawn, put_text = [], outputs.cv2.putText
+    monkeypatch.setattr(
+        outputs.cv2, "putText", lambda *arguments: (drawn.append(arguments[1]), put_text(*arguments))[1]
+    )
+    rows = [
+        (
+            t,
+            time,
+            detections_at((time - at(0.15)) / 1e9, [replace(STACK[0], id="track-7"), STACK[1]]) if "yolo" in t else m,
+        )
+        for t, time, m in frames(8)
+    ]
+    assert cli("replay", write_bag(tmp_path / "bag", rows), "--model", "boxes", "--video", tmp_path / "v.avi")[0] == 0
+    assert {"cup_1", "book_1"} <= set(drawn)
