@@ -4,9 +4,9 @@ uint8 IS_UNKNOWN = 0  # Not seen, or not for too long. This is neither true nor 
 uint8 IS_TRUE = 1     # It holds.
 uint8 IS_FALSE = 2    # It does not hold.
 
-string subject                     # A name such as cup_1.
-string predicate                   # One of the nine predicates, or clear.
-string object                      # A name; empty for clear.
+string subject                     # A name such as cup_1; empty for hand_empty.
+string predicate                   # A relation, clear, loose, held, hand_empty, or one of your own.
+string object                      # A name or a region; empty if the predicate takes none.
 uint8 truth                        # IS_UNKNOWN, IS_TRUE or IS_FALSE.
 float32 confidence                 # Recent mean probability that the relation holds.
 builtin_interfaces/Time since      # When truth last changed.

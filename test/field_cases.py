@@ -174,7 +174,9 @@ CASES = {
         [message for n in range(11) for message in (frame(n / 30) if n % 10 == 0 else [image_at(n / 30, _BLACK)])],
         (Answer(0), Answer(10 / 30)),
     ),
-    "time jumps back": Case([image_at(4.9, RGB), *frame(5), *lead_in(0), *frame(0)], (Answer(5), Answer(0)), epochs=2),
+    "time jumps back": Case(
+        [image_at(4.9, RGB), *frame(5), *lead_in(0), *frame(0)], (Answer(5), Answer(0)), says="jumped back", epochs=2
+    ),
     "one late stamp": Case(
         [image_at(4.9, RGB), *frame(5), image_at(0, RGB), *frame(5.1)], (Answer(5), Answer(5.1)), says="stamp"
     ),

@@ -66,7 +66,7 @@ def tiny_overrides(design, data):
     if design == "bbox_only":
         return overrides
     return overrides | {
-        "glove": "random" if design in EARLIER_METHODS else "",
+        "glove": "random" if design in EARLIER_METHODS[:4] else "",
         "backbone": TINY_CNN if design in ("cnn_transformer", *EARLIER_METHODS) else TINY_VIT,
         "preprocessing": {"size": [32, 32]},
     }

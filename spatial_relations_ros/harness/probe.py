@@ -63,6 +63,9 @@ class Probe:
         self._open = False
         self._executor.wake()
         self._thread.join()
+        for client in self._clients.values():
+            if isinstance(client, ActionClient):  # which destroy_node leaves alive
+                client.destroy()
         self.node.destroy_node()
         self._context.try_shutdown()
 

@@ -92,7 +92,7 @@ def _options(
     )
     merits -= np.maximum(armlike - likeness, 0)
     is_at_first_rest = target.resting and overlap(target.box, target.rests[0].box) > 0.7
-    if is_at_first_rest or target.is_large(picture):
+    if is_at_first_rest or (target.visible and target.is_large(picture)):
         merits[near < 0.5] = -1
     elif target.covered:  # it may have been pushed a little, but has not become what covers it
         merits[(near < 0.35) | (resized > 0.2)] = -1

@@ -106,18 +106,22 @@ class Detector:
         self._shown += len(labels)
 
     def never_found(self) -> str:
-        """Which names no object has had, and what to try. Empty if there is none."""
-        scores = self.follower.discovery.best_scores if self.follower else {}
-        missing = [n for n in self.settings.names if self.follower and n in scores and n not in self.follower.found]
-        return (
-            ""
-            if not missing
-            else (
-                f"Never found: {', '.join(f'{name} (best score {scores[name]:.3f})' for name in missing)}. "
-                f"If it is in view, try a plainer English name or one with its colour, lower min_name_score "
-                f"from {self.settings.min_name_score:g}, or show the object once."
-            )
-        )
+        """Which names no object has had, or only by a guess, and what to try. Empty if there is none."""
+        scores, found = (self.follower.discovery.best_scores, self.follower.found) if self.follower else ({}, set())
+        least, tried = self.settings.min_name_score, [name for name in self.settings.names if name in scores]
+        missing = [f"{name} (best score {scores[name]:.3f})" for name in tried if name not in found]
+        guessed = [
+            f"{name} (best score {scores[name]:.3f})" for name in tried if name in found and scores[name] < least
+        ]
+        parts = [
+            missing
+            and f"Never found: {', '.join(missing)}. If it is in view, try a plainer English name or one with its "
+            f"colour, lower min_name_score from {least:g}, or show the object once.",
+            guessed
+            and f"Only guessed: {', '.join(guessed)}. Check the overlay; if that is not the thing, take the name "
+            "out, or show the object once.",
+        ]
+        return " ".join(part for part in parts if part)
 
     def _following(self) -> Follower:
         if self.follower is None:

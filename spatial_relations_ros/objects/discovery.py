@@ -12,7 +12,7 @@ from .finder import Look
 ARM = ("robot arm", "robot gripper", "hand")
 _LEAST_ARM_SCORE, _SURELY_NO_ARM = 0.05, 0.15
 _SHARE_OF_BEST = 0.35
-_STANDS_OUT = 1.8
+_STANDS_OUT, _LATER_GUESS = 1.8, 0.4
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class Discovery:
         if not len(look.boxes) or not wanted:
             return []
         scores = look.scores[:, [names.index(name) for name in wanted]] * (areas(look.boxes) >= 16)[:, None]
+        is_new = [name not in self.best_scores for name in wanted]
         for name, score in zip(wanted, scores.max(0).tolist(), strict=True):
             self.best_scores[name] = max(score, self.best_scores.get(name, 1e-9))
         best = np.array([self.best_scores[name] for name in wanted])
@@ -56,7 +57,9 @@ class Discovery:
             if is_arm or any(_is_the_same(label, box, *other, is_first) for other in taken):
                 continue
             is_enough = score >= (min_score if is_first else min_score / 2)
-            if is_enough or (is_first and _stands_out(look.boxes, scores[:, column], index, taken)):
+            # A name that was just given is probably in view. Later, a faint likeness is more likely a mistake.
+            may_guess = is_first and (is_new[column] or score >= _LATER_GUESS * min_score)
+            if is_enough or (may_guess and _stands_out(look.boxes, scores[:, column], index, taken)):
                 taken.append((label, box))
                 found.append(Proposal(label, float(score / best[column]), box, int(index)))
         return found

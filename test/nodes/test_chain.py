@@ -41,12 +41,12 @@ def says(probe, words):
 
 def test_names_can_change_and_a_thing_can_be_shown_while_it_runs(probe):
     rgb = read_photo(DEMO / "coffee.jpg")
-    with launch(probe, classes="cup, giraffe") as nodes:
+    with launch(probe, classes="cup, keyboard") as nodes:
         nodes.wait_for_log("detector_node", "Loaded")
         camera = probe.publisher(Image, "image", readers=2)
         with repeating(lambda: camera.publish(to_image(ROS, rgb, ROS.header(probe.now(), "camera")))):
-            says(probe, "In view: cup_1.")
-            diagnosis(probe, "detector_node", "Never found: giraffe (best score")
+            says(probe, "In view: cup_1")
+            diagnosis(probe, "detector_node", "keyboard (best score")
             assert set_parameter(probe, "detector_node", "classes", ["cup", "saucer"]).successful
             says(probe, "cup_1 is on saucer_1")
             assert "pixels" in probe.call(ShowObject, "show_object", label="gear", box=[5.0, 5.0, 6.0, 6.0]).error

@@ -31,7 +31,7 @@ VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 )
 def test_a_node_takes_the_profile_that_suits_it(monkeypatch, node, large_buffers, environment, profile):
     def values(path):
-        return {(each.tag, each.text.strip()) for each in ElementTree.parse(path).iter() if not len(each)}
+        return {(each.tag, (each.text or "").strip()) for each in ElementTree.parse(path).iter() if not len(each)}
 
     monkeypatch.setattr(os, "environ", dict(environment))
     monkeypatch.setattr(dds, "socket_holds_images", lambda: large_buffers)

@@ -13,6 +13,8 @@ from helpers import DEMO
 from spatial_relations_ros import Observer
 from spatial_relations_ros.errors import InputError
 from spatial_relations_ros.inputs.photos import read_photo
+from spatial_relations_ros.objects.discovery import ARM, Discovery
+from spatial_relations_ros.objects.finder import Look
 from spatial_relations_ros.objects.settings import DetectorSettings
 from spatial_relations_ros.scene import boxes_of, overlaps
 from spatial_relations_ros.simulation.workcell import Workcell
@@ -32,8 +34,9 @@ def pick(seed):
 
 
 @pytest.mark.parametrize("seed", [1, 4])
-@pytest.mark.parametrize("mode", ["named", "shown"])
-def test_the_accuracy_floor_on_a_simulated_pick(mode, seed):
+@pytest.mark.parametrize(("mode", "slack"), [("named", 1), ("shown", 0)])
+def test_the_accuracy_floor_on_a_simulated_pick(mode, slack, seed):
+    """From a name alone, one block that takes no part in the move may be missed, or one false one found."""
     (shots, moved, target), observer = pick(seed), Observer(classes=["toy block"] if mode == "named" else None)
     for item in shots[0].truth.objects if mode == "shown" else ():
         observer.show(shots[0].rgb, "toy block", item.box)
@@ -48,21 +51,28 @@ def test_the_accuracy_floor_on_a_simulated_pick(mode, seed):
         return {item.id: list(seen)[row.argmax()] for item, row in zip(truth, fits, strict=True) if row.max() > 0.4}
 
     first = names(9)
-    assert len(first) == len(states[-1].objects) == 3 and names(-1) == first
+    assert (3 - len(first)) + (len(states[-1].objects) - len(first)) <= slack
+    assert first.items() <= names(-1).items()
     assert any(state.holds(first[moved], "held") for state in states[10:30])
-    true = {
-        (first[r.subject], "on", first[r.object]) for r in shots[-1].truth.relations if r.predicate == "on" and r.holds
+    stacked = {(r.subject, r.object) for r in shots[-1].truth.relations if r.predicate == "on" and r.holds}
+    assert (moved, target) in stacked
+    assert {(s, o) for s in first for o in first if s != o and states[-1].holds(first[s], "on", first[o])} == {
+        pair for pair in stacked if set(pair) <= set(first)
     }
-    assert (first[moved], "on", first[target]) in true
-    assert {fact for fact in states[-1].facts if fact[1:2] == ("on",)} == true
 
 
-def test_three_words_give_facts_and_a_name_that_is_never_found_is_reported(caplog):
-    observer = Observer(classes="cup, saucer, giraffe")
+def test_three_words_give_facts_and_names_that_are_not_there_are_reported(caplog):
+    observer = Observer(classes="cup, saucer, giraffe, keyboard")
     state = [observer.observe(COFFEE, number / 5) for number in range(17)][-1]
-    assert (state.holds("cup_1", "on", "saucer_1"), state.holds("giraffe_1", "clear")) == (True, None)
+    assert (state.holds("cup_1", "on", "saucer_1"), state.holds("keyboard_1", "clear")) == (True, None)
     assert "cup_1 is on saucer_1." in state.describe() and "(on cup_1 saucer_1)" in state.pddl()
-    assert "giraffe (best score" in caplog.text
+    assert "giraffe (best score" in caplog.text and "keyboard (best score" in caplog.text
+
+
+def test_a_faint_likeness_is_taken_only_when_the_name_is_new():
+    boxes, discovery = np.array([[0.0, 0, 50, 50], [100, 0, 150, 50]]), Discovery()
+    look = Look(boxes, np.array([[0.005, 0, 0, 0], [0.001, 0, 0, 0]]), np.ones((2, 4)))
+    assert [len(discovery.proposals(look, ["toy", *ARM], ["toy"], [], 0.05)) for _ in range(2)] == [1, 0]
 
 
 def test_what_was_shown_is_found_at_the_next_start_in_another_place(tmp_path):

@@ -17,6 +17,7 @@ from room import SIZE, view_of
 
 from spatial_relations_ros.harness.probe import wait_until
 from spatial_relations_ros.harness.rgbd import to_camera_info, to_depth_image, to_tf
+from spatial_relations_ros.inputs.photos import write_photo
 from spatial_relations_ros.inputs.videos import Footage
 from spatial_relations_ros.messages.sensors import to_detections, to_image
 from spatial_relations_ros.replay import outputs
@@ -179,7 +180,8 @@ def test_labels_for_another_resolution_are_scaled(cli, tmp_path):
 
 
 def test_predictions_for_another_resolution_are_scaled(cli, tmp_path):
-    labels = [record | {"image": None} for record in records_in(CLIP / "labels.jsonl")[:3]]
+    labels = [records_in(CLIP / "labels.jsonl")[0] | {"image": "a.png"}]
+    write_photo(tmp_path / "a.png", picture(labels[0]["width"], labels[0]["height"]))
     (tmp_path / "l.jsonl").write_text("\n".join(map(json.dumps, labels)))
     (tmp_path / "p.jsonl").write_text("\n".join(map(doubled, labels)))
     assert (
@@ -204,4 +206,4 @@ def test_the_picture_shows_the_names_that_the_planner_gets(cli, tmp_path, monkey
         for t, time, m in frames(8)
     ]
     assert cli("replay", write_bag(tmp_path / "bag", rows), "--model", "boxes", "--video", tmp_path / "v.avi")[0] == 0
-    assert {"cup_1", "book_1"} <= set(drawn)
+    assert {"cup_1 on book_1", "book_1"} <= set(drawn)

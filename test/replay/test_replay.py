@@ -183,7 +183,7 @@ def test_ctrl_c_leaves_valid_files(cli, tmp_path, monkeypatch):
     assert (
         len(records_in(tmp_path / "o.jsonl"))
         == len(facts_in(tmp_path / "bag"))
-        == len([record for path in (tmp_path / "frames").glob("*.json") for record in records_in(path)])
+        == len([record for path in (tmp_path / "frames").glob("*.json") for record in read_records(path)])
         == 11
     )
     assert cv2.VideoCapture(str(tmp_path / "v.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) in (16, 17)

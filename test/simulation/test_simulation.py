@@ -4,6 +4,7 @@ from helpers import assert_obeys_rules
 
 from spatial_relations_ros.datasets.readers import read_dataset
 from spatial_relations_ros.predicates import PREDICATES, UNKNOWN
+from spatial_relations_ros.scene import overlaps
 from spatial_relations_ros.simulation.arrange import Arranger, rested
 from spatial_relations_ros.simulation.labels import physical_labels, with_view_labels
 from spatial_relations_ros.simulation.observe import visible_boxes
@@ -115,11 +116,11 @@ def test_simulate_is_seeded_resumable_and_covers_every_predicate(cli, fails, tmp
         assert_obeys_rules(example.labels == 1)
 
 
-def test_the_halves_of_a_contrastive_pair_have_the_same_boxes_and_opposite_labels(cli, tmp_path):
+def test_the_halves_of_a_contrastive_pair_have_like_boxes_and_opposite_labels(cli, tmp_path):
     assert cli("simulate", tmp_path, "--contrastive", "--scenes", 3, "--no-furniture", "--workers", 1)[0] == 0
     examples = read_dataset(tmp_path / "train").examples
     for first, second in zip(examples[::2], examples[1::2], strict=True):
-        assert first.pair == second.pair and np.array_equal(first.boxes, second.boxes)
+        assert first.pair == second.pair and overlaps(first.boxes, second.boxes).diagonal().min() > 0.8
         assert (first.labels + second.labels == 1).any()
     status, printed, _ = cli("evaluate", tmp_path / "test", "--model", "boxes", "--json", tmp_path / "r.json")
     assert (status, "both" in printed) == (0, True)

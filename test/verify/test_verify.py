@@ -327,7 +327,8 @@ def test_the_benchmark_scores_and_resumes_without_paying_twice(cli, vlm, tmp_pat
         assert cli(*command, *flags)[0] == 0
         (figures,) = json.loads((tmp_path / "results.json").read_text())["vanilla"]
         assert (figures["accuracy"], figures["unanswered"], figures["tokens"]) == (pytest.approx(accuracy), 25, 440)
-    assert len(vlm.requests) == 5
+    assert len(vlm.requests) == 5 + 4  # the paper's sampling makes other requests
+    assert vlm.requests[-1]["temperature"] == 1e-15
     assert "<b>" not in (tmp_path / "report.html").read_text()
 
 
