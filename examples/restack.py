@@ -21,12 +21,13 @@ from unified_planning.shortcuts import OneshotPlanner, get_environment
 
 from spatial_relations_ros.action import WaitForFact
 from spatial_relations_ros.files import shipped
-from spatial_relations_ros.harness.probe import Probe, isolate
+from spatial_relations_ros.harness.probe import Probe, isolate, wait_until
+from spatial_relations_ros.messages.kit import nanoseconds
 from spatial_relations_ros.msg import FactArray, RelationArray
 from spatial_relations_ros.nodes.support.subscriptions import LATCHED
 from spatial_relations_ros.scene import SECOND, boxes_of, overlaps
 from spatial_relations_ros.simulation.workcell import Workcell
-from spatial_relations_ros.srv import EditFacts, GetProblem
+from spatial_relations_ros.srv import EditFacts, GetProblem, QueryFacts
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tools"))
 from launch_xml import Launch
@@ -76,7 +77,8 @@ class Robot:
                 self._pick(names[0])
             elif action in ("put_down", "stack"):
                 self._place(*names)
-            self._watch(range(2))
+            else:
+                self._watch(range(2))
         self._outcome.reached = all(self._cell.holds(s, "on", o) for s, o in wanted)
         self._cell.close()
         return self._outcome
@@ -101,26 +103,37 @@ class Robot:
             self._outcome.moves += 1
             self._will_drop = luck > 1 - DROPS
             self._watch(cell.lift(block, slips=luck < SLIPS))
-            self._confirm((name, "held", ""), truly=cell.carried == block)
+            self._confirm((name, "held", ""), truly=cell.carried == block, frames=2)
+        else:
+            self._watch(range(2))
 
     def _place(self, name: str, onto: str = "") -> None:
         cell, block, target = self._cell, self._cell.carried, self._block_at(onto)
         if onto and (target not in cell.clear_blocks() or target == block):
+            self._watch(range(2))
             return  # the world does not allow what the facts did
         self._watch(cell.put(target, drops=self._will_drop))
         truly = block is not None and (target is None or cell.holds(block, "on", target))
-        self._outcome.confirmed += self._confirm((name, "on", onto) if onto else (name, "loose", ""), truly)
+        self._outcome.confirmed += self._confirm((name, "on", onto) if onto else (name, "loose", ""), truly, frames=9)
 
-    def _confirm(self, fact: tuple[str, str, str], truly: bool) -> bool:
+    def _confirm(self, fact: tuple[str, str, str], truly: bool, frames: int) -> bool:
         """`truly` is only for the score."""
         fields = dict(zip(("subject", "predicate", "object"), fact, strict=True))
-        result = self._probe.start_goal(
-            WaitForFact, "wait_for_fact", **fields, holds=True, timeout=2.0
-        ).get_result_async()
-        self._watch(iter(result.done, True))
+        wait = self._probe.start_goal(
+            WaitForFact, "wait_for_fact", **fields, holds=True, timeout=(frames + 0.25) * PERIOD
+        )
+        result = wait.get_result_async()
+        # A fixed number of frames, so that a scene does not depend on how soon the answer arrives.
+        self._watch(range(frames))
+        self._probe.set_clock(self._now + round(PERIOD * SECOND / 2))
+        success = wait_until(result.result, "the wait's result").result.success
         self._outcome.failed += not truly
-        self._outcome.failed_but_confirmed += result.result().result.success and not truly
-        return result.result().result.success
+        self._outcome.failed_but_confirmed += success and not truly
+        return success
+
+    def _has_reached_fact_node(self) -> bool:
+        (fact,) = self._probe.call(QueryFacts, "query_facts", predicate="hand_empty").facts
+        return nanoseconds(fact.last_seen) == self._now
 
     def _block_at(self, name: str | None) -> int | None:
         sighting = next((item for item in self._facts[-1].objects if item.name == name), None)
@@ -140,7 +153,7 @@ class Robot:
             )
             self._probe.set_clock(self._now)
             self._probe.answer_to(self._relations, self._probe.send_frame(shot.rgb, shot.detections, self._now))
-            time.sleep(0.02)  # for fact_node
+            wait_until(self._has_reached_fact_node, "fact_node")
             for named in self._facts[-1].objects:
                 if named.seen and (block := self._true_block(named)) is not None:
                     self._outcome.identity_switches += self._names.get(block, named.name) != named.name
