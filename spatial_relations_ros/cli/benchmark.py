@@ -22,7 +22,7 @@ from ..pipeline import ModelSettings
 from .options import add_classes, add_settings, given_classes, positive, settings_from, write_json
 
 _MAX_FRAMES = 600  # all are held in memory, so that decoding is not timed
-_NODE_FRAMES_PER_REPEAT = 10  # what the node adds is a small difference, which needs more frames
+_NODE_FRAMES_PER_REPEAT = 10  # what the node or the memory adds is a small difference, which needs more frames
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -97,7 +97,6 @@ def _run_model(options: Namespace, settings: ModelSettings) -> None:
     timers = {"plain": speed.plain_pass_timer(predictor, settings.threads)}
     if not options.no_published:
         timers["published"] = speed.published_timer(predictor.device)
-    timers |= chain_speed.memory_timers(predictor)
     if 30 in counts:
         timers["facts"] = speed.fact_update_timer(predictor, 30)
     frames, turns = speed.time_frames(predictor, counts, options.repeats, timers)
@@ -115,7 +114,7 @@ def _run_model(options: Namespace, settings: ModelSettings) -> None:
     if 30 in frames:
         figures["time at 30 objects over time at 10"] = speed.typical_ratio(turns[30], ten)
         figures["fact update at 30 objects over that frame's time"] = speed.typical_ratio(turns["facts"], turns[30])
-    added = speed.typical_ratio(turns["with memory"], turns["without memory"]) - 1
+    added = chain_speed.memory_overhead(predictor, _NODE_FRAMES_PER_REPEAT * options.repeats)
     figures[f"what depth, places and {chain_speed.REMEMBERED} remembered objects add (%)"] = 100 * added
     figures |= node
     if predictor.device != "cpu" and predictor.runtime.backend == "torch":

@@ -23,7 +23,7 @@ from ..objects.follower import at_once
 from ..objects.settings import OPEN_VOCABULARY_MODEL
 from ..pipeline import Pipeline, RelationSettings, Shot
 from ..scene import SECOND, SceneObject
-from .speed import REFERENCE_OBJECTS, crowded_frame, milliseconds
+from .speed import REFERENCE_OBJECTS, crowded_frame, milliseconds, typical_ratio
 
 Frames = Sequence[tuple[int, np.ndarray]]
 REMEMBERED = 300
@@ -86,8 +86,8 @@ def plain_detector(names: Sequence[str], device: str, threads: int) -> Callable[
     return detect
 
 
-def memory_timers(predictor: Predictor) -> dict[str, Callable[[], float]]:
-    """A frame of ten objects from boxes to facts: plain, and with depth, a pose and 300 remembered objects."""
+def memory_overhead(predictor: Predictor, repeats: int) -> float:
+    """The share that depth, a pose and 300 remembered objects add to a frame of ten, from boxes to facts."""
     rgb, boxes = crowded_frame(REFERENCE_OBJECTS)
     objects = [SceneObject(str(number), "block", tuple(box)) for number, box in enumerate(boxes.tolist())]
     millimetres, lens = np.full(rgb.shape[:2], 1000, np.uint16), Lens(500, 500, 320, 240)
@@ -123,4 +123,5 @@ def memory_timers(predictor: Predictor) -> dict[str, Callable[[], float]]:
         assert len(state.objects()) == REFERENCE_OBJECTS + REMEMBERED * remembers
         return partial(milliseconds, run)
 
-    return {"without memory": timer(False), "with memory": timer(True)}
+    plain, remembering = timer(False), timer(True)
+    return typical_ratio(*zip(*((remembering(), plain()) for _ in range(repeats)), strict=True)) - 1

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..geometry.boxes import overlap
+from ..geometry.camera import are_near
 from ..scene import SECOND, SceneObject
 from .identity import Identity
 
@@ -17,6 +18,8 @@ def jump_in_view(
 ) -> np.ndarray | None:
     """The camera's pose leapt between two frames, and the objects stayed where they were in its picture."""
     before, after = poses
+    if are_near(before, after, 0.02, 0.5):
+        return None
     jump = after @ np.linalg.inv(before)
     fresh = [(i, item) for i, item in tracked if i.place and item.place and now - i.last_seen_ns <= SECOND]
     steady = [(i, item) for i, item in fresh if overlap(np.array(i.sighting.box), np.array(item.box)) > 0.5]

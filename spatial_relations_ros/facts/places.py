@@ -74,6 +74,7 @@ class Vacancies:
     def __init__(self) -> None:
         self._doubts: dict[str, dict[Identity, _Doubt]] = {}  # by camera
         self._views: deque[tuple[Viewpoint, tuple[int, int], int]] = deque(maxlen=_VIEWS_KEPT)
+        self._places, self._arrays = list[Place](), as_arrays([])
 
     def doubted(self, camera: str) -> list[Identity]:
         return list(self._doubts.get(camera, ()))
@@ -86,7 +87,9 @@ class Vacancies:
             return []
         if sum(are_near(view.pose, kept.pose, 0.2, 15) for kept, _, _ in list(self._views)[-12:]) < _VIEWS_OF_A_POSE:
             self._views.append((view, size, now))
-        positions, sizes = as_arrays([identity.place for identity in unseen if identity.place])
+        if (places := [identity.place for identity in unseen if identity.place]) != self._places:
+            self._places, self._arrays = places, as_arrays(places)  # hundreds, which seldom change
+        positions, sizes = self._arrays
         room, flat = room_behind(positions, sizes, view, size), sizes[:, 2] < _FLAT
         # A flat thing is given longer to be detected, and only from near enough that a detector should manage.
         near = np.linalg.norm(positions - view.pose[:3, 3], axis=1) < 15 * sizes.max(1)

@@ -168,12 +168,15 @@ class Roster:
             result.jump += self._shift_places(jump_out_of_view(strangers, missed))
         sighted = set(result.named.values())
         unseen = [identity for identity in self.identities.values() if identity.place and identity not in sighted]
-        # What stands in a place that was seen empty is the old object again, unless a twin was on its way.
-        under_way = {identity.label for identity in self.identities.values() if identity.in_transit}
-        expected = [identity for identity in unseen if not (identity.is_gone and identity.label in under_way)]
-        for index, identity in match_by_place([scene.objects[i] for i in nameless], expected, scene.viewpoint).items():
-            self._give(identity, nameless[index], scene, result)
-            unseen.remove(identity)
+        if nameless:
+            # What stands in a place that was seen empty is the old object again, unless a twin was on its way.
+            under_way = {identity.label for identity in self.identities.values() if identity.in_transit}
+            expected = [identity for identity in unseen if not (identity.is_gone and identity.label in under_way)]
+            for index, identity in match_by_place(
+                [scene.objects[i] for i in nameless], expected, scene.viewpoint
+            ).items():
+                self._give(identity, nameless[index], scene, result)
+                unseen.remove(identity)
         for identity in self._vacancies.observe(scene, [i for i in unseen if i.is_settled and not i.is_enclosed]):
             identity.is_gone = True
             self._release(identity, self._tracks.values())

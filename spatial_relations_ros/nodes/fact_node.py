@@ -1,7 +1,10 @@
 """Relations in, facts for a planner out."""
 
+import gc
+import sys
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from rclpy.node import Node
@@ -15,7 +18,6 @@ from ..facts.model import Fact, FactSettings
 from ..messages.facts import from_verdict, to_fact_array, to_fact_changes
 from ..messages.kit import OURS, ROS
 from ..messages.places import Markers, to_objects
-from ..messages.relations import from_relation_array
 from ..messages.views import ViewPairer
 from ..planning.inquiry import Inquiry, open_state
 from ..scene import SECOND, Scene
@@ -25,10 +27,11 @@ from .support.fact_waits import FactWaits
 from .support.lazy_publisher import LazyPublisher
 from .support.memory_keeper import MemoryKeeper
 from .support.parameters import NODE_OPTIONS, Parameters
+from .support.scene_reader import SceneReader
 from .support.subscriptions import LATCHED, MatchedSubscription
 from .support.timers import steady_timer
 
-_TICK_SECONDS, _PLACES_SECONDS = 0.1, 0.2
+_TICK_SECONDS, _PLACES_SECONDS, _SWITCH_SECONDS = 0.1, 0.2, 0.0003
 
 
 class FactNode(Node):
@@ -40,13 +43,16 @@ class FactNode(Node):
         self._keeper = MemoryKeeper(self, state)
         self._last_now, self._updated_at, self._outline = 0, 0.0, tuple[object, ...]([None])
 
+        # Large messages are read and built on these threads. Python must then switch often, or a query waits its turn.
+        self._background = ThreadPoolExecutor(2)
+        sys.setswitchinterval(_SWITCH_SECONDS)
         facts = self.create_publisher(msg.FactArray, "facts", LATCHED)
-        self._facts = LazyPublisher(facts, lambda: to_fact_array(ROS, state.snapshot()))
+        self._facts = LazyPublisher(facts, state.snapshot, partial(to_fact_array, ROS), self._background)
         self._places = self._place_publishers() if state.fixed_frame else []
         self._changes = self.create_publisher(msg.FactChanges, "fact_changes", 100)
         counters = ("relation arrays", "changes", "skipped", "verdicts", "outdated verdicts")
         self._diagnostics = Diagnostics(self, self._assess, counters)
-        self._input = MatchedSubscription(self, "relations", (OURS + "RelationArray",), self._on_relations)
+        self._input = SceneReader(self, self._background, self._on_scene, self._diagnostics.skipped).subscription
         MatchedSubscription(self, "views", (OURS + "View",), self._on_view)
         self.create_subscription(msg.Verdict, "verdicts", self._on_verdict, 10)
         self._unheard = set(state.settings.gripper_topics)
@@ -55,18 +61,22 @@ class FactNode(Node):
         FactServices(self, state, mapping, lambda: self._stream.capture_time(self._now()), self._announce)
         self._waits = FactWaits(self, state, Inquiry(state, mapping), self._stream)
         steady_timer(self, _TICK_SECONDS, self._tick)
+        gc.freeze()  # or each full collection walks every imported module, and stalls the queries
 
     def stop_work(self) -> None:
+        self._background.shutdown()
         self._keeper.save()
 
     def _place_publishers(self) -> list[LazyPublisher]:
         snapshot, markers = partial(self._state.snapshot, with_facts=False), Markers(ROS)
         topics = (
-            ("objects", "vision_msgs/msg/Detection3DArray", lambda: to_objects(ROS, snapshot())),
-            ("markers", "visualization_msgs/msg/MarkerArray", lambda: markers.of(snapshot())),
+            ("objects", "vision_msgs/msg/Detection3DArray", partial(to_objects, ROS)),
+            ("markers", "visualization_msgs/msg/MarkerArray", markers.of),
         )
         return [
-            LazyPublisher(self.create_publisher(ROS.type(kind), name, LATCHED), build, _PLACES_SECONDS)
+            LazyPublisher(
+                self.create_publisher(ROS.type(kind), name, LATCHED), snapshot, build, self._background, _PLACES_SECONDS
+            )
             for name, kind, build in topics
         ]
 
@@ -83,11 +93,8 @@ class FactNode(Node):
         self._views.add_view(message)
         self._take_scenes()
 
-    def _on_relations(self, message: msg.RelationArray) -> None:
-        try:
-            self._views.add_scene(from_relation_array(message), time.monotonic_ns())
-        except SpatialRelationsError as error:
-            self._diagnostics.skipped(error)
+    def _on_scene(self, scene: Scene) -> None:
+        self._views.add_scene(scene, time.monotonic_ns())
         self._take_scenes()
 
     def _take_scenes(self) -> None:

@@ -1,3 +1,4 @@
+import itertools
 import threading
 from contextlib import contextmanager
 
@@ -141,6 +142,19 @@ def test_many_waits_all_get_their_results(probe):
         camera.true = []
         wait_until(lambda: all(result.done() for result in results), "all results")
         assert all(result.result().result.success for result in results)
+
+
+def test_a_crowded_scene_is_read_and_published_whole(probe):
+    with running(probe) as camera:
+        facts = probe.listen(FactArray, "facts", LATCHED, keep=1)
+        crowd = [f"thing{number}" for number in range(45)]
+        camera.ids, camera.true = (
+            [*camera.ids, *crowd],
+            [f"{a} left_of {b}" for a, b in itertools.combinations(crowd, 2)],
+        )
+        wait_until(lambda: facts and sum(f.predicate == "left_of" for f in facts[-1].facts) == 45 * 22, "all facts", 60)
+        camera.ids = ["cup", "book"]
+        becomes(probe, Fact.IS_FALSE)
 
 
 def test_waits_end_with_their_client(probe):

@@ -30,9 +30,11 @@ class MatchedSubscription:
         depth: int = 10,
         transport: str = "compressed",
         latch: bool = False,
+        raw: bool = False,
     ):
-        """With `latch`, it also gets what a latched publisher sent before."""
+        """With `latch`, it also gets what a latched publisher sent before. With `raw`, it gets bytes."""
         self._node, self._types, self._callback, self._depth, self._latch = node, types, callback, depth, latch
+        self._raw = raw
         self._topics = [node.resolve_topic_name(topic)]
         if types == IMAGE_TYPES:
             self._topics.append(f"{self._topics[0]}/{transport}")
@@ -49,7 +51,9 @@ class MatchedSubscription:
     def _subscribe(self) -> Subscription:
         topic, kind, reliability, durability = self._choice
         qos = QoSProfile(depth=self._depth, reliability=reliability, durability=durability)
-        return self._node.create_subscription(ros_class(kind), topic, lambda message: self._callback(message), qos)
+        return self._node.create_subscription(
+            ros_class(kind), topic, lambda message: self._callback(message), qos, raw=self._raw
+        )
 
     def match(self) -> None:
         offers = [(topic, info) for topic in self._topics for info in self._node.get_publishers_info_by_topic(topic)]
