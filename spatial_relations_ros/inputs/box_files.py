@@ -52,7 +52,9 @@ def boxes_for_image(path: Path, image: Path) -> Record:
 
 
 def _record(image: str | None, width: object, height: object, objects: Sequence[tuple[object, list[float]]]) -> Record:
-    listed = [{"label": label, "box": box} for label, box in objects]
+    listed = [
+        {"label": " ".join(label.split()) if isinstance(label, str) else label, "box": box} for label, box in objects
+    ]
     return parse_record({"image": image, "width": width, "height": height, "objects": listed, CHECKED: False})
 
 

@@ -10,7 +10,7 @@ from spatial_relations_ros.inputs.photos import write_photo
 
 COCO = {
     "images": [{"id": 4, "file_name": "a.png", "width": 200, "height": 100}],
-    "categories": [{"id": 9, "name": "чашка"}],
+    "categories": [{"id": 9, "name": "чашка\u00a0"}],
     "annotations": [{"image_id": 4, "category_id": 9, "bbox": [20, 10, 40, 30]}],
 }
 LABELME = {
