@@ -30,6 +30,7 @@ from spatial_relations_ros.replay.bag_reader import Bag
 from spatial_relations_ros.scene import SECOND
 
 CLIP = Path(__file__).resolve().parents[1] / "examples" / "demo" / "clip"
+FINDER = {"namespace": "soak/finder", "image": "/soak/image", "classes": "toy block, bowl", "use_sim_time": True}
 RATE, RESUME_SECONDS, MAX_GROWTH = 15, 2.0, 5.0
 
 
@@ -46,6 +47,7 @@ class Soak:
             probe.listen(RelationArray, "relations", keep=1),
             probe.listen(FactArray, "facts", keep=1),
         )
+        self._found = probe.listen(ROS.type("vision_msgs/msg/Detection2DArray"), "finder/detections", keep=1)
         self._now = 10_000 * SECOND
         self.faults = [
             self.malformed,
@@ -75,17 +77,18 @@ class Soak:
         return time.monotonic() - started
 
     def resume(self, patience: float = 30) -> float:
-        """Seconds from the first good input until relations and facts both come from it."""
+        """Seconds from the first good input until detections, relations and facts all come from it."""
         since = self._now
         self._relations.clear()
         self._facts.clear()
 
         def fresh() -> bool:
-            if not (self._relations and self._facts):
+            if not (self._relations and self._facts and self._found):
                 return False
             # Not the stamp of `facts`, which moves on with every heartbeat, input or none.
             sighted = max((nanoseconds(item.last_seen) for item in self._facts[-1].objects), default=0)
-            return all(since < at <= self._now for at in (nanoseconds(self._relations[-1].header.stamp), sighted))
+            stamps = [nanoseconds(each[-1].header.stamp) for each in (self._relations, self._found)]
+            return all(since < at <= self._now for at in (*stamps, sighted))
 
         return self.feed(patience, fresh)
 
@@ -144,12 +147,15 @@ class Soak:
 def soak(minutes: float, model: str) -> tuple[Counter[str], dict[str, float], dict[str, float]]:
     """The count and slowest recovery of each fault, and each node's memory growth in per cent."""
     counts, slowest = Counter[str](), dict[str, float]()
-    memory: dict[str, list[float]] = {"relation_node": [], "fact_node": []}
-    parameters = {"relation_node": {"threads": 1}}
+    memory: dict[str, list[float]] = {"detector_node": [], "relation_node": [], "fact_node": []}
+    parameters = {"relation_node": {"threads": 1}, "detector_node": {"threads": 1}}
     with (
         Launch(parameters=parameters, namespace="soak", use_sim_time=True, model=model) as nodes,
+        # It meets the same images and faults, but in a namespace of its own, as the soak sends bad detections too.
+        Launch(parameters=parameters, only=["detector_node"], **FINDER) as finder,
         Probe("soak") as probe,
     ):
+        finder.wait_for_log("detector_node", "Loaded")
         nodes.wait_for_log("relation_node", "Loaded")
         run = Soak(probe, nodes)
         run.resume()
@@ -163,9 +169,10 @@ def soak(minutes: float, model: str) -> tuple[Counter[str], dict[str, float], di
             counts[fault.__name__] += 1
             slowest[fault.__name__] = max(slowest.get(fault.__name__, 0), run.resume())
             run.feed(2)
-            for name, process in nodes.processes.items():
-                if process.poll() is not None or "Traceback" in nodes.log(name):
-                    raise RuntimeError(f"{name} failed after {fault.__name__}:\n{nodes.log(name)[-2000:]}")
+            for launch, name in ((launch, name) for launch in (nodes, finder) for name in launch.processes):
+                process = launch.processes[name]
+                if process.poll() is not None or "Traceback" in launch.log(name):
+                    raise RuntimeError(f"{name} failed after {fault.__name__}:\n{launch.log(name)[-2000:]}")
                 memory[name].append(memory_mb("VmRSS", process.pid))
     fifths = {
         name: (values[len(values) // 5 :][: len(values) // 5], values[-len(values) // 5 :])
