@@ -169,7 +169,7 @@ def soak(minutes: float, model: str) -> tuple[Counter[str], dict[str, float], di
             counts[fault.__name__] += 1
             slowest[fault.__name__] = max(slowest.get(fault.__name__, 0), run.resume())
             run.feed(2)
-            for launch, name in ((launch, name) for launch in (nodes, finder) for name in launch.processes):
+            for launch, name in ((each, name) for each in (nodes, finder) for name in each.processes):
                 process = launch.processes[name]
                 if process.poll() is not None or "Traceback" in launch.log(name):
                     raise RuntimeError(f"{name} failed after {fault.__name__}:\n{launch.log(name)[-2000:]}")
