@@ -32,7 +32,10 @@ def test_the_reference_lists_what_the_running_nodes_have(probe, vlm):
         } - NODES.keys()
 
     namespace, graph = probe.node.get_namespace(), probe.node
-    with launch(probe, detector=True, verifier=True, bridge=True, model="boxes", base_url=vlm.url, vlm="m") as nodes:
+    placing = {"fact_node": {"fixed_frame": "map", "memory_file": ""}}
+    with launch(
+        probe, parameters=placing, detector=True, verifier=True, bridge=True, model="boxes", base_url=vlm.url, vlm="m"
+    ) as nodes:
         nodes.wait_for_log("relation_node", "Loaded")
         for node in NODES:
             section = REFERENCE.partition(f"\n## {node}\n")[2].partition("\n## ")[0]

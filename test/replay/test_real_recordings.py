@@ -189,7 +189,7 @@ def test_predictions_for_another_resolution_are_scaled(cli, tmp_path):
         == 0
     )
     ((result,),) = json.loads((tmp_path / "r.json").read_text()).values()
-    assert result["overall"]["f1"] == 100
+    assert [result["predicates"][name]["f1"] for name in ("on", "left_of", "in_front_of")] == [100] * 3
 
 
 def test_the_picture_shows_the_names_that_the_planner_gets(cli, tmp_path, monkeypatch):
