@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from helpers import KIT, at, detections_at, image_at
 from pixel_formats import mosaic, nv21, packed_yuv
+from rosbags.interfaces import Nodetype
 
 from spatial_relations_ros.objects.appearance import appearances, unlikeness
 from spatial_relations_ros.scene import SceneObject, boxes_of
@@ -152,6 +153,51 @@ def yolo_ros():
     return make("DetectionArray", KIT.header(at(0), "camera"), [detection(CUP), detection(BOOK)])
 
 
+def blank(kind, **given):
+    """A message whose other fields are zero or empty."""
+
+    def empty(form, detail):
+        if form == Nodetype.NAME:
+            return blank(detail)
+        if form == Nodetype.BASE:
+            return {"string": "", "bool": False}.get(detail[0], 0)
+        inner, count = detail[0], detail[1] * (form == Nodetype.ARRAY)
+        is_numbers = inner[0] == Nodetype.BASE and inner[1][0] != "string"
+        return np.zeros(count, inner[1][0]) if is_numbers else [empty(*inner) for _ in range(count)]
+
+    return KIT.type(kind)(**{name: empty(*about) for name, about in KIT.store.fielddefs[kind][1]} | given)
+
+
+def depthai_spatial():
+    def detection(flat):
+        solid = blank("vision_msgs/msg/Detection3D", results=flat.results)
+        solid.bbox.center.position.x, solid.bbox.center.position.y = (
+            flat.bbox.center.position.x,
+            flat.bbox.center.position.y,
+        )
+        solid.bbox.size.x, solid.bbox.size.y = flat.bbox.size_x, flat.bbox.size_y
+        return solid
+
+    return blank(
+        "vision_msgs/msg/Detection3DArray", header=found().header, detections=list(map(detection, found().detections))
+    )
+
+
+def darknet_ros():
+    boxes = [KIT.type("darknet_ros_msgs/msg/BoundingBox")(item.score, *item.box, 0, item.label) for item in (CUP, BOOK)]
+    return KIT.type("darknet_ros_msgs/msg/BoundingBoxes")(found(0.5).header, found().header, boxes)
+
+
+def zed():
+    def detection(item):
+        solid = blank("zed_msgs/msg/Object", label=item.label, confidence=100 * item.score)
+        for corner, indices in zip(solid.bounding_box_2d.corners, ([0, 1], [2, 1], [2, 3], [0, 3]), strict=True):
+            corner.kp[:] = np.take(item.box, indices)
+        return solid
+
+    return blank("zed_msgs/msg/ObjectsStamped", header=found().header, objects=[detection(CUP), detection(BOOK)])
+
+
 _LARGE, _LARGE_OBJECTS = RGB.repeat(2, 0).repeat(2, 1), moved(lambda *box: 2 * np.array(box))
 _SIDEWAYS, _SIDEWAYS_OBJECTS = np.rot90(RGB).copy(), moved(lambda x0, y0, x1, y1: (y0, 320 - x1, y1, 320 - x0))
 _INVERTED, _INVERTED_OBJECTS = (
@@ -241,6 +287,10 @@ CASES = {
     },
     "ultralytics_ros": Case(
         [image_at(0, RGB), KIT.type("ultralytics_ros/msg/YoloResult")(KIT.header(at(0), ""), found(None), [])]
+    ),
+    **{make.__name__: Case([image_at(0, RGB), make()]) for make in (depthai_spatial, darknet_ros, zed)},
+    "ros_deep_learning": Case(
+        frame(objects=(replace(CUP, label="\x01"), BOOK)), (Answer(objects=(replace(CUP, label="1"), BOOK)),)
     ),
     "yolo_ros": Case([image_at(0, RGB), yolo_ros()]),
 }

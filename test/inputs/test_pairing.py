@@ -84,3 +84,8 @@ def test_an_image_that_the_bundled_detector_searches_always_pairs():
 
 def test_old_images_are_let_go():
     assert not play([*images(0, 1, 2, 3), (False, 0)], image_buffer=2)
+
+
+@pytest.mark.parametrize(("is_full", "words"), [(False, "raise image_buffer"), (True, "256 MB")])
+def test_the_limit_that_a_slow_detector_hit_is_named(is_full, words):
+    assert words in explain_flow(Counter({"images": 150, "detection arrays": 3}), 5, -3.0, is_full=is_full)

@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 import pytest
 import torch
-from helpers import DEMO, predictor
+from helpers import DEMO, ROOT, predictor
 
 from spatial_relations_ros import Predictor
 from spatial_relations_ros.errors import InputError, ModelError
@@ -19,7 +19,7 @@ from spatial_relations_ros.inputs.photos import read_photo
 from spatial_relations_ros.models.backbones import create_backbone
 from spatial_relations_ros.models.checkpoints import TRUST, read_tensors
 from spatial_relations_ros.models.locate import locate_model
-from spatial_relations_ros.models.runtimes import choice
+from spatial_relations_ros.models.runtimes import choice, onnx_session
 from spatial_relations_ros.models.runtimes.onnx_int8 import with_fused_blocks
 from spatial_relations_ros.models.runtimes.onnx_runtime import converted_path, open_converted
 from spatial_relations_ros.models.runtimes.torch_runtime import TorchRuntime
@@ -206,3 +206,14 @@ def test_padding_for_cuda_graphs_changes_no_answer():
     runtime, pairs = exact().runtime, all_pairs(len(BOXES))[3:]
     padded = runtime.logits(runtime.inputs_cut_on_device(RGB, BOXES, None, pairs, padded=True))
     assert padded == pytest.approx(runtime.logits(runtime.inputs_cut_on_device(RGB, BOXES, None, pairs)), abs=1e-2)
+
+
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_a_session_that_fell_back_to_the_cpu_says_so(monkeypatch):
+    if onnx_session.has_cuda():
+        pytest.skip("needs an ONNX Runtime that cannot use a GPU")
+    monkeypatch.setattr(onnx_session, "has_cuda", lambda: True)
+    path = ROOT / "test/package/released/export.onnx"
+    assert onnx_session.Session(path, 1, "auto").device == "cpu"
+    with pytest.raises(ModelError, match="cannot use cuda"):
+        onnx_session.Session(path, 1, "cuda")

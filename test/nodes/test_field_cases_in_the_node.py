@@ -21,6 +21,10 @@ NODE = "relation_node"
 AHEAD = itertools.count(100)  # seconds
 
 
+def restamped(message, header):
+    return replace(message, **{name: header for name in ("header", "image_header") if hasattr(message, name)})
+
+
 class Rig:
     """One node for all the cases, as on a robot that runs all day."""
 
@@ -49,7 +53,7 @@ class Rig:
         for _ in range(100):
             self.send(replace(sound[image_type], header=KIT.header(at(next(AHEAD)), "camera")))
             header = KIT.header(at(next(AHEAD)), "camera")
-            self.send(*(replace(sound[kind], header=header) for kind in types.values()))
+            self.send(*(restamped(sound[kind], header) for kind in types.values()))
             with suppress(TimeoutError):
                 self.probe.answer_to(self.relations, nanoseconds(header.stamp), 1)
                 for seconds in (-20.3, -20.2, -20.1, -20):

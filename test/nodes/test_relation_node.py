@@ -3,9 +3,11 @@ import os
 import subprocess
 import sys
 from functools import partial
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
+import rclpy
 from bags import records_in
 from helpers import DEMO, STACK, at, detections_at, image_at, picture, predictor, spot_scorer
 from launch_xml import Launch
@@ -19,6 +21,7 @@ from rosbags.highlevel import AnyReader
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
 
+from spatial_relations_ros import Predictor
 from spatial_relations_ros.harness.probe import Probe, wait_until
 from spatial_relations_ros.inputs.images import decode_image
 from spatial_relations_ros.inputs.photos import read_photo
@@ -26,6 +29,7 @@ from spatial_relations_ros.messages.kit import ROS, nanoseconds
 from spatial_relations_ros.messages.relations import from_relation_array
 from spatial_relations_ros.messages.sensors import to_compressed_image
 from spatial_relations_ros.msg import Fact, FactArray, RelationArray
+from spatial_relations_ros.nodes import relation_node
 from spatial_relations_ros.nodes.support.subscriptions import LATCHED
 from spatial_relations_ros.records import record_of
 from spatial_relations_ros.scene import SceneObject
@@ -255,3 +259,29 @@ def test_ros_reads_the_bag_that_replay_writes(cli, tmp_path):
 def test_a_planner_can_import_the_messages_without_the_models():
     code = "import sys, spatial_relations_ros.msg; sys.exit(bool({'torch', 'onnxruntime', 'cv2'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.fixture
+def in_process():
+    rclpy.init(args=["--ros-args", "-p", "autostart:=false", "-p", "model:=boxes"])
+    yield (node := relation_node.RelationNode())
+    node.stop_work()
+    node.destroy_node()
+    rclpy.shutdown()
+
+
+def test_any_error_in_a_transition_is_reported_with_its_cause(in_process, monkeypatch):
+    monkeypatch.setattr(Predictor, "warm_up", Mock(side_effect=RuntimeError("CUDA error: no kernel image")))
+    assert in_process.trigger_configure() == relation_node.FAILURE
+    assert "no kernel image" in in_process._assess(None)[0]
+
+
+@pytest.mark.parametrize("device", ["auto", "cpu"])
+def test_an_unused_gpu_is_warned_of_unless_the_cpu_was_chosen(in_process, monkeypatch, device):
+    in_process.set_parameters([rclpy.Parameter("device", value=device)])
+    in_process.trigger_configure()
+    in_process.trigger_activate()
+    if in_process._pipeline.predictor.device != "cpu":
+        pytest.skip("the GPU is in use")
+    monkeypatch.setattr(relation_node, "gpu_present", lambda: True)
+    assert ("There is a GPU" in in_process._assess(Mock(full=False))[1]) == (device == "auto")

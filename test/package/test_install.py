@@ -1,7 +1,10 @@
+import fcntl
 import os
 import shutil
+import signal
 import subprocess
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 from helpers import DEMO, ROOT
@@ -43,3 +46,14 @@ def test_the_pins_let_onnx_runtime_install_on_ubuntu_22_04(tmp_path):
 def test_the_manifest_lists_the_ros_tools_that_the_launch_files_run():
     listed = {each.text for each in ElementTree.parse(ROOT / "package.xml").iter() if "depend" in each.tag}
     assert {"ros2launch", "ros2bag", "rosgraph_msgs", "tf2_msgs", "visualization_msgs"} <= listed
+
+
+def test_a_second_set_up_waits_for_the_first(tmp_path):
+    (tmp_path / "tools").mkdir()
+    script = shutil.copy(ROOT / "tools/setup-env", tmp_path / "tools")
+    with Path(script).open() as first:
+        fcntl.flock(first, fcntl.LOCK_EX)
+        with subprocess.Popen([script, "core"], stderr=subprocess.PIPE, text=True, start_new_session=True) as second:
+            said = second.stderr.readline()
+            os.killpg(second.pid, signal.SIGKILL)
+    assert ("Waiting" in said, (tmp_path / ".venv").exists()) == (True, False)

@@ -111,18 +111,6 @@ def test_two_depth_cameras_are_found_without_flags_and_share_their_names(replay,
     assert sorted(item["position"][0] for item in last["objects"]) == pytest.approx([-0.2, 0.2], abs=0.03)
 
 
-def test_other_detectors_messages_are_read(replay, tmp_path):
-    def darknet(header):
-        box = KIT.type("darknet_ros_msgs/msg/BoundingBox")
-        boxes = [box(item.score, *item.box, 0, item.label) for item in STACK]
-        return KIT.type("darknet_ros_msgs/msg/BoundingBoxes")(KIT.header(at(99), "detection"), header, boxes)
-
-    rows = [(topic, time, darknet(message.header) if "yolo" in topic else message) for topic, time, message in frames()]
-    assert [item["box"] for item in replay(write_bag(tmp_path / "bag", rows))[-1]["objects"]] == [
-        list(item.box) for item in STACK
-    ]
-
-
 def test_a_video_that_cannot_be_written_is_an_error(fails, tmp_path):
     (tmp_path / "v.avi").symlink_to("/dev/full")
     assert "v.avi" in fails(
