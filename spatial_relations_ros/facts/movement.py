@@ -19,7 +19,7 @@ _EXPLAINED = 0.2  # share of its size by which a resting object may differ from 
 _BREAK_NS = SECOND
 
 
-@dataclass(eq=False)
+@dataclass
 class _Path:
     """One object in one camera, with the camera's own motion taken out."""
 
@@ -51,8 +51,8 @@ class Movement:
         paths, now = self._paths.get(scene.frame_id, {}), scene.stamp_ns
         paths = {i: path for i, path in paths.items() if i in self.carried or now - path.boxes[-1][0] <= 10 * SECOND}
         self._paths[scene.frame_id] = paths
-        followed = {paths[i]: scene.objects[at].box for at, i in named.items() if i in paths}
-        warp = _camera_motion(scene, np.array([(path.boxes[-1][1], box) for path, box in followed.items()]))
+        steps = [(paths[i].boxes[-1][1], scene.objects[at].box) for at, i in named.items() if i in paths]
+        warp = _camera_motion(scene, np.array(steps))
         if not np.array_equal(warp, STILL):
             for path in paths.values():
                 path.origin = None if path.origin is None else warped(path.origin, warp)

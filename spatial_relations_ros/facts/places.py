@@ -94,7 +94,8 @@ class Vacancies:
         # A flat thing is given longer to be detected, and only from near enough that a detector should manage.
         near = np.linalg.norm(positions - view.pose[:3, 3], axis=1) < 15 * sizes.max(1)
         near &= sizes.max(1) < FURNITURE  # which detectors often miss from close by
-        empty = _looks_empty(room, sizes) | (flat & near & (room > -_FLAT))
+        seen_through = _looks_empty(room, sizes)
+        empty = seen_through | (flat & near & (room > -_FLAT))
         before, doubts, gone = self._doubts.get(scene.frame_id, {}), {}, []
         for index, identity in enumerate(unseen if before else ()):
             if identity in before and not empty[index]:
@@ -102,7 +103,7 @@ class Vacancies:
                 doubt = before[identity]
                 if identity.last_seen_ns < doubt.since_ns and now - doubt.latest_ns <= _EMPTY_NS // 2:
                     doubts[identity] = doubt
-        waits = np.where(_looks_empty(room, sizes) & ~flat, _EMPTY_NS, _FLAT_EMPTY_NS)
+        waits = np.where(seen_through & ~flat, _EMPTY_NS, _FLAT_EMPTY_NS)
         for index in np.flatnonzero(empty).tolist():
             identity = unseen[index]
             since = max(before[identity].since_ns if identity in before else now, identity.last_seen_ns)

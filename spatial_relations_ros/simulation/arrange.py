@@ -5,12 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .furniture import Furniture
+from .interior import furnished_room
+from .layout import GROUND, Layout
 from .paints import Painter
-from .shapes import Workshop, box_shape
+from .shapes import Workshop
 from .solids import cuboid
-from .world import Camera, Platform, Shape, Thing, turn
+from .structures import add_structure
+from .world import Camera, Shape, Thing, turn
 
 SETTINGS = {"table": 0.55, "floor": 0.33, "room": 0.12}
+HARD_SETTINGS = {"table": 0.57, "floor": 0.08, "room": 0.05, "interior": 0.3}
 _CARRIERS: dict[str, dict[str, float]] = {
     "table": {
         "plate": 4,
@@ -41,7 +45,6 @@ _ITEMS = {
     "book": 0.6,
     "bowl": 0.6,
 }
-GROUND = Thing(box_shape("ground", (40, 40, 1), Painter(np.random.default_rng(0)).plain()), np.array([0, 0, -1.0]))
 
 
 @dataclass(frozen=True)
@@ -52,14 +55,8 @@ class Arrangement:
     radius: float
 
 
-def rested(shape: Shape, rotation: np.ndarray, xy: np.ndarray, carrier: Thing, platform: Platform) -> Thing:
-    """Lower a shape at `xy` until it touches the platform."""
-    hovering = Thing(shape, np.append(xy, 0.0), rotation)
-    return replace(hovering, position=np.append(xy, -carrier.clearance(hovering, platform)))
-
-
 class Arranger:
-    """Builds one scene. A `hard` one adds deep plates, overhangs, things fixed to a side, and things barely lifted."""
+    """Builds one scene. A `hard` one shows what is easily misjudged, such as deep plates and things barely lifted."""
 
     def __init__(
         self, rng: np.random.Generator, furniture: Furniture | None, textured: bool = True, hard: bool = False
@@ -68,13 +65,14 @@ class Arranger:
         self._furniture = furniture
         self._painter = Painter(rng, furniture.photographs if furniture and textured else (), textured)
         self._workshop = Workshop(rng, self._painter)
-        self._things: list[Thing] = []
-        self._beneath: dict[Thing, set[Thing]] = {}
+        self._layout = Layout(rng)
         self._textured, self._hard = textured, hard
 
     def arrange(self) -> Arrangement:
         rng = self._rng
-        setting = self._choose(SETTINGS)
+        setting = self._choose(HARD_SETTINGS if self._hard else SETTINGS)
+        if setting == "interior":
+            return self._interior()
         radius = rng.uniform(*{"table": (0.16, 0.4), "floor": (0.3, 1.0), "room": (0.4, 0.8)}[setting])
         bases = self._bases(setting)
         main = bases[0].shape.platforms[-1]
@@ -84,25 +82,36 @@ class Arranger:
             base = bases[rng.integers(len(bases))]
             if setting == "room" and shape.size.max() < 0.15:
                 shape = shape.scaled(rng.uniform(1, 2))
-            return self._put(shape, base, radius)
+            return self._layout.put(shape, base, radius)
 
-        for _ in range(rng.integers(1, 5)):
+        if self._hard and rng.random() < 0.7:
+            for part in add_structure(self._layout, self._workshop, bases[0], radius, rng):
+                self._load(part, setting)
+        for _ in range(rng.integers(1, 4 if self._hard else 5)):
             carrier = on_base(self._make(_CARRIERS[setting]))
             if carrier and rng.random() < 0.75:
                 self._load(carrier, setting)
         for _ in range(rng.integers(1, 9 if setting == "floor" else 6)):
             shape = self._make(_ITEMS)
-            if rng.random() > 0.35 or not self._put_beside(shape, bases[0]):
+            if rng.random() > 0.35 or not self._layout.put_beside(shape, bases[0]):
                 on_base(shape)
         for _ in range(rng.choice(3, p=[0.3, 0.5, 0.2] if setting == "table" else [0.88, 0.12, 0])):
             self._reach_in(focus, radius)
         if setting == "floor" and self._furniture:
             for _ in range(rng.choice(3, p=[0.6, 0.25, 0.15])):
-                self._put(self._furniture.draw("large", rng), GROUND, radius + 1.5)
+                self._layout.put(self._furniture.draw("large", rng), GROUND, radius + 1.5)
         for _ in range(rng.integers(1, 4) if self._hard else 0):
             self._fix_to_a_side(setting, radius)
         scenery = self._scenery(setting) if self._textured else []
-        return Arrangement(setting, (*self._things, *scenery), focus, radius)
+        return Arrangement(setting, (*self._layout.things, *scenery), focus, radius)
+
+    def _interior(self) -> Arrangement:
+        rng, reach = self._rng, self._rng.uniform(1.1, 2.6)
+        walls, carriers = furnished_room(self._layout, self._workshop, self._painter, self._furniture, reach, rng)
+        for index in rng.integers(len(carriers), size=rng.integers(8, 15)):
+            shape = self._make(_ITEMS if rng.random() < 0.6 else _CARRIERS["room"])
+            self._layout.put(shape.scaled(rng.uniform(1, 2.2)), carriers[index], reach)
+        return Arrangement("interior", (*self._layout.things, walls), np.array([0, 0, 0.8]), reach)
 
     def _choose(self, weights: dict[str, float]) -> str:
         chances = np.array(list(weights.values()))
@@ -127,74 +136,12 @@ class Arranger:
         else:
             first = self._workshop.shelf(self._rng.uniform(1.6, 2.4))
         bases = [Thing(first, np.zeros(3))]
-        self._add(bases[0], set())
+        self._layout.add(bases[0], set())
         if setting == "room":
             second = self._furniture.draw("carrier", self._rng) if self._furniture else self._workshop.table()
-            other = self._put(second, GROUND, 1.6)
+            other = self._layout.put(second, GROUND, 1.6)
             bases += [bases[0], other] if other else []
         return bases
-
-    def _add(self, thing: Thing, beneath: set[Thing]) -> Thing:
-        self._things.append(thing)
-        self._beneath[thing] = beneath
-        return thing
-
-    def _is_free(self, thing: Thing, beneath: set[Thing]) -> bool:
-        return not any(
-            other not in beneath
-            and thing.low[2] < other.high[2] - 1e-3
-            and other.low[2] < thing.high[2] - 1e-3
-            and thing.shared_footprint(other) > 0.02
-            for other in self._things
-        )
-
-    def _try(
-        self, shape: Shape, rotation: np.ndarray, xy: np.ndarray, carrier: Thing, platform: Platform
-    ) -> Thing | None:
-        thing = rested(shape, rotation, xy, carrier, platform)
-        points, beneath = carrier.local(thing.points), self._beneath.get(carrier, set()) | {carrier}
-        if platform.reach(carrier.local(thing.centre)) > 0.9:
-            return None
-        rim = platform.floor + platform.rim
-        if (platform.encloses or platform.roofed) and points[:, 2].min() > platform.floor + 0.6 * platform.rim:
-            return None
-        ceilings = [(carrier, platform)] + [(below, p) for below in beneath - {carrier} for p in below.shape.platforms]
-        for below, level in ceilings:
-            rim = below.position[2] + level.floor + level.rim
-            if level.roofed and thing.low[2] < rim < thing.high[2]:
-                return None
-        return self._add(thing, beneath) if self._is_free(thing, beneath) else None
-
-    def _put(self, shape: Shape, carrier: Thing, radius: float = np.inf) -> Thing | None:
-        rng = self._rng
-        for _ in range(8):
-            platform = carrier.shape.platforms[rng.integers(len(carrier.shape.platforms))]
-            room = np.clip(np.array(platform.half) * platform.flat**0.5 - shape.size[:2].min() / 2, 0.004, radius)
-            offset = platform.centre + rng.uniform(-1, 1, 2) * room
-            rotation = turn(2, rng.uniform(-0.5, 0.5) if shape.label == "shelf" else rng.uniform(0, 2 * np.pi))
-            if platform.encloses and not platform.roofed and not shape.platforms:
-                too_long = shape.size[0] > 2 * max(platform.half)
-                rotation = rotation @ turn(1, rng.uniform(1.1, 1.45) if too_long else rng.normal(0, 0.2))
-                offset = offset - (carrier.rotation.T @ rotation @ [0, 0, shape.size[2] / 2])[:2]
-            thing = self._try(
-                shape, rotation, carrier.position[:2] + carrier.rotation[:2, :2] @ offset, carrier, platform
-            )
-            if thing:
-                return thing
-        return None
-
-    def _put_beside(self, shape: Shape, base: Thing) -> Thing | None:
-        """Right next to another thing, where from some side the boxes look like `on` or `in`."""
-        neighbours = [thing for thing in self._things if self._beneath[thing] == {base}]
-        for _ in range(6 if neighbours else 0):
-            neighbour = neighbours[self._rng.integers(len(neighbours))]
-            angle = self._rng.normal(np.pi / 2, 0.5) + np.pi * (self._rng.random() < 0.35)
-            reach = (neighbour.shape.size[:2].mean() + shape.size[:2].mean()) / 2 * self._rng.uniform(1, 1.7)
-            xy = neighbour.position[:2] + reach * np.array([np.cos(angle), np.sin(angle)])
-            thing = self._try(shape, turn(2, self._rng.uniform(0, 6.3)), xy, base, base.shape.platforms[-1])
-            if thing:
-                return thing
-        return None
 
     def _load(self, carrier: Thing, setting: str, depth: int = 0) -> None:
         if not carrier.shape.platforms:
@@ -205,7 +152,7 @@ class Arranger:
             if carrier.shape.label == "block" or (span < 0.08 and not platform.encloses):
                 shape = self._workshop.block()
             elif carrier.shape.label == "cup" and rng.random() < 0.5:
-                self._put(self._workshop.utensil(), carrier)
+                self._layout.put(self._workshop.utensil(), carrier)
                 continue
             else:
                 shape = self._make(_CARRIERS[setting] if rng.random() < 0.25 else _ITEMS)
@@ -217,14 +164,14 @@ class Arranger:
                 factor = min(factor, platform.rim * (0.9 if platform.roofed else rng.uniform(1.2, 2.2)) / shape.size[2])
             if factor < 0.4:
                 shape, factor = self._workshop.fruit() if platform.rim else self._workshop.block(), 0.8
-            thing = self._put(shape.scaled(factor), carrier)
+            thing = self._layout.put(shape.scaled(factor), carrier)
             if thing and depth < 3 and rng.random() < 0.45:
                 self._load(thing, setting, depth + 1)
 
     def _reach_in(self, focus: np.ndarray, radius: float) -> None:
         """A gripper that carries something, closes on something at rest, or hovers empty."""
         rng = self._rng
-        small = [thing for thing in self._things if thing.detected and thing.shape.size.max() < 0.45]
+        small = [thing for thing in self._layout.things if thing.detected and thing.shape.size.max() < 0.45]
         if not small:
             return
         near = small[rng.integers(len(small))]
@@ -242,9 +189,9 @@ class Arranger:
             shape = self._make(_ITEMS)
             shape = shape.scaled(min(1.0, 0.16 / shape.size.max()))
             held = Thing(shape, point, turn(2, rng.uniform(0, 6.3)) @ turn(0, rng.normal(0, 0.2)))
-            if not self._is_free(held, set()):
+            if not self._layout.is_free(held, set()):
                 return
-            self._add(held, set())
+            self._layout.add(held, set())
         elif action == "grasp" and near.shape.size[:2].min() < 0.09 and near.holding is None:
             held = near
         if held:
@@ -252,16 +199,22 @@ class Arranger:
         opening = min(0.1, float(np.ptp(held.points @ rotation[:, 0]))) if held else rng.uniform(0.005, 0.09)
         hand, arm = self._workshop.gripper(opening)
         gripper = Thing(hand, point, rotation, holding=held)
-        if self._is_free(gripper, {held, *self._beneath[held]} if held else set()):
-            self._add(gripper, set())
-            self._add(Thing(arm, point, rotation, detected=False), set())
+        if self._layout.is_free(gripper, {held, *self._layout.beneath[held]} if held else set()):
+            self._layout.add(gripper, set())
+            self._layout.add(Thing(arm, point, rotation, detected=False), set())
 
     def _fix_to_a_side(self, setting: str, radius: float) -> None:
         """A handle, a drawer, or what a person holds: inside the other's box, and neither on nor in it."""
         rng, furniture = self._rng, self._furniture
-        tall = [thing for thing in self._things if thing.detected and thing.shape.size[2] > 0.12 and not thing.holding]
+        tall = [
+            thing
+            for thing in self._layout.things
+            if thing.detected and thing.shape.size[2] > 0.12 and not thing.holding
+        ]
         if setting != "table" and furniture and rng.random() < 0.6:
-            host = self._put(furniture.draw("person" if rng.random() < 0.7 else "large", rng), GROUND, radius + 1.2)
+            host = self._layout.put(
+                furniture.draw("person" if rng.random() < 0.7 else "large", rng), GROUND, radius + 1.2
+            )
         else:
             host = tall[rng.integers(len(tall))] if tall and rng.random() < 0.5 else None
         if host is None or host.shape.label in ("table", "gripper"):
@@ -273,8 +226,8 @@ class Arranger:
             host.low[2] + rng.uniform(0.3, 0.65) * host.shape.size[2],
         )
         thing = Thing(shape, np.array([x, host.low[1] - shape.size[1] / 2, z]), holding=host)
-        if self._is_free(thing, {host}):
-            self._add(thing, set())
+        if self._layout.is_free(thing, {host}):
+            self._layout.add(thing, set())
 
     def _scenery(self, setting: str) -> list[Thing]:
         rng, painter = self._rng, self._painter
@@ -287,13 +240,15 @@ class Arranger:
             shape = self._furniture.draw("large", rng) if self._furniture else self._workshop.shelf(3)
             position = np.array([rng.uniform(-1, 1) * reach, reach - shape.size[1] / 2, 0])
             thing = Thing(shape, position, detected=False)
-            scenery += [thing] if self._is_free(thing, set()) else []
+            scenery += [thing] if self._layout.is_free(thing, set()) else []
         return scenery
 
 
 def random_camera(arrangement: Arrangement, rng: np.random.Generator) -> Camera:
     """A head, wrist, mast or ankle-high view, always from the open side of the room."""
     fov = np.radians(rng.uniform(38, 75))
+    if arrangement.setting == "interior":
+        return _camera_in_room(arrangement.radius, fov, rng)
     fit = arrangement.radius / np.tan(fov / 2)
     target = arrangement.focus + np.append(rng.normal(0, 0.25 * arrangement.radius, 2), rng.uniform(0, 0.1))
     if arrangement.setting == "table":
@@ -314,3 +269,11 @@ def random_camera(arrangement: Arrangement, rng: np.random.Generator) -> Camera:
         camera, yaw=camera.yaw + rng.normal(0, 0.22 * fov), pitch=max(0.0, pitch + rng.normal(0, 0.14 * fov))
     )
     return replace(aimed, target=camera.position + aimed.axes[2] * distance)
+
+
+def _camera_in_room(reach: float, fov: float, rng: np.random.Generator) -> Camera:
+    position = rng.uniform([-0.8 * reach, -1.25 * reach, 0.7], [0.8 * reach, -0.65 * reach, 1.7])
+    target = rng.uniform([-reach, 0, 0.35], [reach, reach, 1.3])
+    x, y, z = target - position
+    distance = float(np.linalg.norm([x, y, z]))
+    return Camera(target, distance, np.arctan2(y, x), np.arcsin(-z / distance), rng.normal(0, 0.04), fov)

@@ -7,9 +7,9 @@ import numpy as np
 from ..predicates import PREDICATES
 from ..records import PAIR, Record
 from ..scene import Relation, SceneObject, overlaps
-from .arrange import rested
 from .furniture import Furniture
 from .labels import physical_labels
+from .layout import rested
 from .observe import visible_boxes
 from .paints import Painter
 from .render import Stage

@@ -68,14 +68,14 @@ def _support(subject: Thing, other: Thing, shared: float) -> tuple[int, int, int
     bottom, top = points[:, 2].min(), points[:, 2].max()
     gap = subject.low[2] - other.high[2]
     for platform in other.shape.platforms:
-        if platform.reach(centre) > 1 or bottom < platform.floor - CONTACT:
+        bridges = not platform.rim and shared > 0.1 and abs(bottom - platform.floor) < CONTACT
+        if (platform.reach(centre) > 1 and not bridges) or bottom < platform.floor - CONTACT:
             continue
         rim = platform.floor + platform.rim
         if platform.encloses and bottom < rim - CONTACT:
             # Whatever dips into a container without being half inside is too close to call.
             return (0, 1, 0) if (rim - bottom) / (top - bottom) >= 0.5 else (UNKNOWN, UNKNOWN, 0)
-        clearance = other.clearance(subject, platform)
-        if abs(clearance) < CONTACT:
+        if abs(other.clearance(subject, platform)) < CONTACT:
             return 1, 0, 0
         if not platform.roofed:
             gap = max(gap, bottom - rim)

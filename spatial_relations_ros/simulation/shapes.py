@@ -40,10 +40,10 @@ class Workshop:
     def __init__(self, rng: np.random.Generator, painter: Painter):
         self._rng = rng
         self._between = rng.uniform
-        self._painter = painter
+        self.painter = painter
 
     def block(self) -> Shape:
-        side, paint = self._between(0.025, 0.07), self._painter.any(0.75, 0.15)
+        side, paint = self._between(0.025, 0.07), self.painter.any(0.75, 0.15)
         if self._rng.random() < 0.15:
             return Shape("block", (cylinder(side / 2, 0, side, paint),), (Platform((side / 2,) * 2, side, round=True),))
         x, y, z = side * (self._between(0.6, 1.8, 3) if self._rng.random() < 0.4 else np.ones(3))
@@ -51,11 +51,11 @@ class Workshop:
 
     def box(self) -> Shape:
         x = self._between(0.07, 0.32)
-        return box_shape("box", (x, x * self._between(0.4, 1), x * self._between(0.2, 1.1)), self._painter.printed())
+        return box_shape("box", (x, x * self._between(0.4, 1), x * self._between(0.2, 1.1)), self.painter.printed())
 
     def book(self) -> Shape:
         x, z = self._between(0.16, 0.3), self._between(0.012, 0.06)
-        y, cover = x * self._between(0.62, 0.8), self._painter.printed()
+        y, cover = x * self._between(0.62, 0.8), self.painter.printed()
         parts = [cuboid((x, y, 0.002), (0, 0, level), cover) for level in (0.001, z - 0.001)]
         parts.append(cuboid((x, 0.003, z), (0, y / 2, z / 2), cover))
         parts.append(cuboid((x - 0.006, y - 0.004, z - 0.004), (0, 0, z / 2), Paint((0.92, 0.9, 0.85, 1))))
@@ -66,29 +66,29 @@ class Workshop:
     def mat(self) -> Shape:
         x = self._between(0.12, 0.42)
         label, z = ("cloth", 0.004) if self._rng.random() < 0.6 else ("board", self._between(0.01, 0.025))
-        return box_shape(label, (x, x * self._between(0.55, 1), z), self._painter.any(0.35))
+        return box_shape(label, (x, x * self._between(0.55, 1), z), self.painter.any(0.35))
 
     def can(self) -> Shape:
         radius, z = self._between(0.022, 0.05), self._between(0.04, 0.15)
-        lid = cylinder(radius * 1.02, z - 0.005, z, self._painter.plain(0.8))
-        body = cylinder(radius, 0, z - 0.004, self._painter.printed())
+        lid = cylinder(radius * 1.02, z - 0.005, z, self.painter.plain(0.8))
+        body = cylinder(radius, 0, z - 0.004, self.painter.printed())
         return Shape("can", (body, lid), (Platform((radius, radius), z, round=True),))
 
     def bottle(self) -> Shape:
         radius, z = self._between(0.022, 0.045), self._between(0.1, 0.28)
         neck, shoulder = radius * self._between(0.35, 0.75), z * self._between(0.55, 0.8)
-        paint = self._painter.glass() if self._rng.random() < 0.3 else self._painter.plain()
+        paint = self.painter.glass() if self._rng.random() < 0.3 else self.painter.plain()
         squareness = self._rng.choice([2, 2, 5])
         profile = [(0, 0), (radius, 0), (radius, shoulder), (neck, z * 0.88), (neck, z * 0.95)]
-        parts = [lathe(profile, paint, squareness), cylinder(neck * 1.1, z * 0.9, z, self._painter.plain())]
+        parts = [lathe(profile, paint, squareness), cylinder(neck * 1.1, z * 0.9, z, self.painter.plain())]
         if self._rng.random() < 0.6:
-            parts.append(cylinder(radius * 1.02, z * 0.2, z * 0.5, self._painter.printed(), squareness))
+            parts.append(cylinder(radius * 1.02, z * 0.2, z * 0.5, self.painter.printed(), squareness))
         if self._rng.random() < 0.15:
             return standing("bottle", [part.moved(turn(1, np.pi / 2)) for part in parts])
         return Shape("bottle", tuple(parts), (Platform((neck, neck), z, round=True),))
 
     def fruit(self) -> Shape:
-        side, paint = self._between(0.04, 0.085), self._painter.any(0.6, 0.05)
+        side, paint = self._between(0.04, 0.085), self.painter.any(0.6, 0.05)
         if self._rng.random() < 0.65:
             return standing("fruit", [ellipsoid(side * self._between([1, 0.85, 0.6], [1.5, 1, 1.05]), paint)])
         along = np.linspace(-1, 1, 8)
@@ -98,41 +98,41 @@ class Workshop:
 
     def utensil(self) -> Shape:
         length, radius = self._between(0.11, 0.22), self._between(0.004, 0.009)
-        head = ellipsoid((length * 0.3, radius * self._between(2, 6), radius * 2), self._painter.plain(0.7))
-        handle = rod((0, 0, radius), (length, 0, radius), radius, self._painter.plain())
+        head = ellipsoid((length * 0.3, radius * self._between(2, 6), radius * 2), self.painter.plain(0.7))
+        handle = rod((0, 0, radius), (length, 0, radius), radius, self.painter.plain())
         return standing("utensil", [handle, head])
 
     def toy(self) -> Shape:
-        side, paint = self._between(0.04, 0.1), self._painter.any(0.5, 0.2)
+        side, paint = self._between(0.04, 0.1), self.painter.any(0.5, 0.2)
         lumps = [ellipsoid(side * self._between(0.3, 1, 3), paint) for _ in range(self._rng.integers(3, 7))]
         return standing("toy", [lump.moved(np.eye(3), self._between(-0.3, 0.3, 3) * side) for lump in lumps])
 
     def plate(self) -> Shape:
-        radius, paint = self._between(0.06, 0.15), self._painter.any(0.85, 0.6)
+        radius, paint = self._between(0.06, 0.15), self.painter.any(0.85, 0.6)
         return vessel("plate", radius, radius * self._between(0.09, 0.17), self._between(0.5, 0.75), paint, False)
 
     def deep_plate(self) -> Shape:
-        radius, paint = self._between(0.06, 0.13), self._painter.any(0.85, 0.35)
+        radius, paint = self._between(0.06, 0.13), self.painter.any(0.85, 0.35)
         height, flat = radius * self._between(0.17, 0.27), self._between(0.6, 0.85)
-        return vessel("plate", radius, height, flat, paint, False, self._rng.choice([2, 2, 3.5]))
+        return vessel("plate", radius, height, flat, paint, False, self._rng.choice([2, 2, 3.5, 5]))
 
     def upturned_cup(self) -> Shape:
         radius, height = self._between(0.033, 0.05), self._between(0.07, 0.12)
         top = radius * self._between(0.65, 0.85)
-        body = lathe([(0, 0), (radius, 0), (top, height), (0, height)], self._painter.plain(0.2))
+        body = lathe([(0, 0), (radius, 0), (top, height), (0, height)], self.painter.plain(0.2))
         return Shape("cup", (body,), (Platform((top, top), height, round=True),))
 
     def tray(self) -> Shape:
         radius, height = self._between(0.12, 0.22), self._between(0.01, 0.022)
-        return vessel("tray", radius, height, 0.88, self._painter.any(0.7), False, 8, self._between(0.6, 0.85))
+        return vessel("tray", radius, height, 0.88, self.painter.any(0.7), False, 8, self._between(0.6, 0.85))
 
     def bowl(self) -> Shape:
-        radius, paint = self._between(0.055, 0.14), self._painter.any(0.8, 0.5)
+        radius, paint = self._between(0.055, 0.14), self.painter.any(0.8, 0.5)
         return vessel("bowl", radius, radius * self._between(0.55, 1), self._between(0.3, 0.6), paint)
 
     def cup(self) -> Shape:
         radius, height = self._between(0.033, 0.05), self._between(0.06, 0.12)
-        paint = self._painter.glass() if self._rng.random() < 0.15 else self._painter.any(0.8)
+        paint = self.painter.glass() if self._rng.random() < 0.15 else self.painter.any(0.8)
         body = vessel("cup", radius, height, self._between(0.7, 0.95), paint)
         if self._rng.random() < 0.4:
             return body
@@ -142,7 +142,7 @@ class Workshop:
         return _with(body, [rod(a, b, 0.005, paint) for a, b in pairwise(loop)])
 
     def pot(self) -> Shape:
-        radius, paint = self._between(0.06, 0.13), self._painter.plain(0.8)
+        radius, paint = self._between(0.06, 0.13), self.painter.plain(0.8)
         height = radius * self._between(0.45, 1.2)
         length, sides = (radius * 1.2, [1]) if self._rng.random() < 0.5 else (0.025, [1, -1])
         z = height * 0.85
@@ -151,7 +151,7 @@ class Workshop:
 
     def bin(self) -> Shape:
         radius, aspect = self._between(0.08, 0.22), self._between(0.6, 1)
-        height, paint = radius * self._between(0.45, 1.2), self._painter.any(0.5)
+        height, paint = radius * self._between(0.45, 1.2), self.painter.any(0.5)
         if self._rng.random() < 0.6:
             return vessel(
                 "basket", radius, height, self._between(0.78, 0.95), paint, True, self._rng.choice([3, 6, 12]), aspect
@@ -173,7 +173,7 @@ class Workshop:
         """A unit that is open towards -y, or a bare rack, whose boards carry things without enclosing them."""
         x, y, gap = scale * self._between([0.25, 0.16, 0.14], [0.5, 0.25, 0.22])
         levels, board = int(self._rng.integers(1, 3 + (scale > 1))), 0.012 * scale
-        paint, closed = self._painter.any(0.4, 0.6), self._rng.random() < 0.65
+        paint, closed = self.painter.any(0.4, 0.6), self._rng.random() < 0.65
         height = levels * gap + board
         parts = [cuboid((x, y, board), (0, 0, level * gap + board / 2), paint) for level in range(levels + 1)]
         for side in (-x / 2, x / 2):
@@ -189,7 +189,7 @@ class Workshop:
 
     def table(self) -> Shape:
         x, y, z = self._between([0.7, 0.5, 0.45], [1.6, 1.0, 0.9])
-        top, frame, thick = self._painter.any(0.3, 0.7), self._painter.any(0.7, 0.8), self._between(0.02, 0.05)
+        top, frame, thick = self.painter.any(0.3, 0.7), self.painter.any(0.7, 0.8), self._between(0.02, 0.05)
         kind = self._rng.random()
         if kind < 0.12:
             parts = [
@@ -210,8 +210,8 @@ class Workshop:
     def gripper(self, opening: float) -> tuple[Shape, Shape]:
         """A hand and its arm. The fingertips meet around the origin, and the arm leaves along +z."""
         dark = Paint((*[self._between(0.05, 0.2)] * 3, 1), gloss=0.6)
-        shell = dark if self._rng.random() < 0.45 else self._painter.plain(0.92)
-        tips = dark if self._rng.random() < 0.6 else self._painter.plain(0.6)
+        shell = dark if self._rng.random() < 0.45 else self.painter.plain(0.92)
+        tips = dark if self._rng.random() < 0.6 else self.painter.plain(0.6)
         length, thick, wrist = self._between([0.05, 0.005, 0.025], [0.12, 0.011, 0.042])
         palm = self._between([max(0.06, opening), 0.03, 0.03], [max(0.17, opening + 0.04), 0.07, 0.08])
         parts = [cuboid(palm, (0, 0, length + palm[2] / 2), shell)]
@@ -234,7 +234,7 @@ class Workshop:
             )
         for _ in range(self._rng.integers(2, 6)):
             at = self._between([-0.04, -0.04, length], [0.04, 0.04, top])
-            parts.append(cuboid(self._between(0.01, 0.04, 3), at, self._painter.plain(0.9)))
+            parts.append(cuboid(self._between(0.01, 0.04, 3), at, self.painter.plain(0.9)))
         elbow = np.array([0, 0, top + self._between(0.08, 0.25)])
         links = [
             rod((0, 0, top), elbow, wrist * 1.1, shell),

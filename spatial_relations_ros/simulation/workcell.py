@@ -8,8 +8,8 @@ import numpy as np
 from ..predicates import PREDICATES
 from ..records import Record
 from ..scene import SceneObject
-from .arrange import rested
 from .labels import physical_labels
+from .layout import rested
 from .observe import labelled_record, noisy_detections, true_ids, visible_boxes
 from .paints import Painter
 from .render import Stage

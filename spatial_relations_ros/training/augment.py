@@ -88,8 +88,11 @@ def _degraded(rgb: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     if rng.random() < 0.7:
         rgb = cv2.GaussianBlur(rgb, (0, 0), rng.uniform(0.4, 1.2))
     if rng.random() < 0.5:
-        grain = rng.standard_normal((*rgb.shape[:2], 1), np.float32) * np.float32(rng.uniform(1, 6))
-        rgb = np.clip(rgb + grain, 0, 255).astype(np.uint8)
+        # One tile, repeated: drawing a number for every pixel would be a third of the loader's work.
+        tile = np.rint(rng.normal(0, rng.uniform(1, 6), (97, 97, 1))).astype(np.int16).repeat(3, -1)
+        height, width = rgb.shape[:2]
+        grain = np.tile(tile, (height // 97 + 1, width // 97 + 1, 1))[:height, :width]
+        rgb = cv2.add(rgb, grain, dtype=cv2.CV_8U)
     if rng.random() < 0.25:
         rgb = cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     if rng.random() < 0.5:

@@ -87,7 +87,7 @@ def initial_model(recipe: Recipe, datasets: list[Dataset]) -> RelationModel:
     if vectors is not None:
         model.get_buffer("word_vectors")[1:] = torch.from_numpy(vectors)
     for head, source in enumerate(recipe.warm_start):
-        own, tensors = model.state_dict(), read_tensors(locate_model(expanded(source)))
+        own, tensors = model.state_dict(), read_tensors(locate_model(str(expanded(source))))
         offered = tensors | {f"heads.{head}.{name.removeprefix('heads.0.')}": value for name, value in tensors.items()}
         fitting = {
             name: value
@@ -97,19 +97,21 @@ def initial_model(recipe: Recipe, datasets: list[Dataset]) -> RelationModel:
         if not fitting:
             raise InputError(f"no tensor of {source} fits {recipe.architecture}")
         model.load_state_dict(fitting, strict=False)
+    if not recipe.epochs:
+        model.finish_tuning()
     return model
 
 
 def make_feeds(
     recipe: Recipe, datasets: list[Dataset], model: RelationModel, device: torch.device, cache: Path
 ) -> list[Feed]:
-    spec, stage = model.spec, model.frozen_stage()
+    spec, stage = model.spec, None if model.is_tuning else model.frozen_stage()
     encoder = Encoder(model, stage, device) if stage else None
 
     def samples(examples: list[Example], augmentation: Augmentation, views: int) -> Samples:
         if encoder is None:
             return Samples(spec, examples, augmentation)
-        encoded = EncodedSamples(spec, examples, augmentation, views, cache)
+        encoded = EncodedSamples(spec, examples, augmentation, views, cache / encoder.fingerprint)
         encoded.encode_missing(encoder)
         return encoded
 

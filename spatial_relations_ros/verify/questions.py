@@ -28,14 +28,14 @@ class Question:
     marked: dict[str, SceneObject] = field(default_factory=dict)  # by letter
 
 
-def plain_label(label: str) -> str:
+def prompt_label(label: str) -> str:
     """A label may be anything, so only a few plain words of it reach a prompt."""
     return " ".join(re.findall(r"[^\W_]+", label)[:4])[:40] or "object"
 
 
 def unmarked_question(rgb: np.ndarray, subject: SceneObject, predicate: str, other: SceneObject) -> Question:
     return Question(
-        rgb, f"Is the {plain_label(subject.label)} {PHRASES[predicate]} the {plain_label(other.label)}?", predicate
+        rgb, f"Is the {prompt_label(subject.label)} {PHRASES[predicate]} the {prompt_label(other.label)}?", predicate
     )
 
 

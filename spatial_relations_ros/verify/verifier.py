@@ -11,7 +11,7 @@ from ..files import read_text
 from .client import Client, Reply, ServerError
 from .methods import Method
 from .prompts import AXES, DEFAULT_TEMPLATE, DETAILS, build_prompt, check_template
-from .questions import MARKS, PHRASES, Question, picture, plain_label
+from .questions import MARKS, PHRASES, Question, picture, prompt_label
 from .replies import DECIDED_BY, NEEDS, Reading, contradiction, read_reply, visible_text
 from .settings import ClientSettings
 
@@ -89,7 +89,7 @@ class Verifier:
         reading, predicate, asked = Reading(), question.predicate, question.text
         if question.marked:
             name = {
-                letter: f"the {plain_label(item.label)} in the {MARKS[letter][0]} box"
+                letter: f"the {prompt_label(item.label)} in the {MARKS[letter][0]} box"
                 for letter, item in question.marked.items()
             }
             if predicate in DECIDED_BY | NEEDS:

@@ -8,6 +8,8 @@ from tiny import tiny_recipe
 from spatial_relations_ros import Predictor
 from spatial_relations_ros.evaluation.speed import crowded_frame
 from spatial_relations_ros.models.runtimes.graphs import Replayed
+from spatial_relations_ros.objects.owl.on_device import TowerOnDevice
+from spatial_relations_ros.objects.owl.patches import fitted
 from spatial_relations_ros.training.trainer import train
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -34,7 +36,27 @@ def test_a_graph_is_replayed_with_each_calls_own_inputs():
     assert len(calls) < 9
 
 
-@pytest.mark.parametrize("design", ["relativit", "scene_relativit"])
-def test_mixed_precision_training_learns(design, toy_data, tmp_path):
-    (scores,) = train(tiny_recipe(design, toy_data), tmp_path, "cuda")["after"].values()
+def test_the_detector_on_the_gpu_stays_close_to_float32_on_the_cpu(tmp_path, caplog):
+    transformers = pytest.importorskip("transformers")
+    torch.manual_seed(0)
+    model = transformers.OwlViTForObjectDetection(transformers.OwlViTConfig())
+    for weight in model.parameters():
+        if weight.ndim > 1:
+            torch.nn.init.normal_(weight, std=0.02)
+    model.save_pretrained(tmp_path)
+    on_gpu, exact = TowerOnDevice(tmp_path, "cuda"), TowerOnDevice(tmp_path, "cpu")
+    images = np.random.default_rng(0).integers(0, 256, (2, 480, 640, 3), np.uint8)
+    inputs = [fitted(rgb, 768, 32)[0] for rgb in images]
+    expected = [exact.run(given) for given in inputs]
+    for turn in range(8):  # the later runs replay a graph
+        for name, value in on_gpu.run(inputs[turn % 2]).items():
+            assert np.abs(value - expected[turn % 2][name]).mean() < 0.005
+    assert "without CUDA graphs" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("design", "options"), [("relativit", {}), ("scene_relativit", {}), ("scene_relativit", {"tuning_rank": 2})]
+)
+def test_mixed_precision_training_learns(design, options, toy_data, tmp_path):
+    (scores,) = train(tiny_recipe(design, toy_data, options=options), tmp_path, "cuda")["after"].values()
     assert scores["on"]["ap"] > 90

@@ -5,11 +5,14 @@ from helpers import assert_obeys_rules
 from spatial_relations_ros.datasets.readers import read_dataset
 from spatial_relations_ros.predicates import PREDICATES, UNKNOWN
 from spatial_relations_ros.scene import overlaps
-from spatial_relations_ros.simulation.arrange import Arranger, rested
+from spatial_relations_ros.simulation.arrange import Arranger, random_camera
 from spatial_relations_ros.simulation.labels import physical_labels, with_view_labels
+from spatial_relations_ros.simulation.layout import Layout, rested
 from spatial_relations_ros.simulation.observe import visible_boxes
+from spatial_relations_ros.simulation.paints import Painter
 from spatial_relations_ros.simulation.render import Stage
-from spatial_relations_ros.simulation.shapes import box_shape, vessel
+from spatial_relations_ros.simulation.shapes import Workshop, box_shape, vessel
+from spatial_relations_ros.simulation.structures import add_structure
 from spatial_relations_ros.simulation.world import Camera, Paint, Thing
 
 GREY = Paint()
@@ -47,6 +50,39 @@ def test_two_cubes_get_the_known_answer(subject, expected):
 
 def test_a_stack_puts_the_top_above_the_bottom_and_not_on_it():
     assert labels(cube(z=0.2), cube(), cube(z=0.1)) == {"above"}
+
+
+def test_a_bridge_is_on_both_of_its_piers():
+    top, left, right = cube(z=0.1), cube(x=-0.055), cube(x=0.055)
+    assert "on" in labels(top, left, right) & labels(top, right, left)
+    assert "on" not in labels(top, cube(x=0.1))
+
+
+def test_drawers_lids_and_nested_dishes_get_the_labels_that_a_person_would_give():
+    found = set()
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        layout = Layout(rng)
+        table = layout.add(Thing(box_shape("table", (2, 2, 0.7), GREY), np.zeros(3)), set())
+        add_structure(layout, Workshop(rng, Painter(rng, textured=False)), table, 0.2, rng)
+        names = [thing.shape.label for thing in layout.things]
+        true = np.argwhere(physical_labels(layout.things)[..., :3] == 1)
+        found |= {f"{names[s]} {PREDICATES[p]} {names[o]}" for s, o, p in true}
+    assert found >= {"drawer above table", "lid on pot", "cup in cup", "bowl in bowl", "can on can"}
+    assert not found & {"drawer on table", "drawer on chest", "lid in pot", "lid in bowl", "bowl on bowl"}
+
+
+def test_in_a_furnished_room_the_nearer_thing_is_often_the_higher_one_in_the_picture():
+    misleading = []
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        arrangement = Arranger(rng, None, textured=False, hard=True).arrange()
+        if arrangement.setting == "interior":
+            things, camera = [t for t in arrangement.things if t.detected], random_camera(arrangement, rng)
+            nearer = with_view_labels(physical_labels(things), things, camera)[..., PREDICATES.index("in_front_of")]
+            bottoms = np.array([camera.whole_box(thing)[3] for thing in things])
+            misleading += [bottoms[s] < bottoms[o] for s, o in np.argwhere(nearer == 1)]
+    assert np.mean(misleading) > 0.2
 
 
 def test_something_between_two_neighbours_parts_them():
