@@ -32,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--held-out-meshes", action="store_true", help="use only the meshes that are otherwise never used"
     )
     parser.add_argument(
-        "--hard", action="store_true", help="add overhangs, deep plates, and things held or barely lifted"
+        "--hard", action="store_true", help="add what is easily misjudged: lids, drawers, rooms, things barely lifted"
     )
     parser.add_argument(
         "--contrastive",

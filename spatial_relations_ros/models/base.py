@@ -14,18 +14,14 @@ class RelationModel(nn.Module):
     """`forward` maps a batch (see views.py) and (M, 3) rows of scene, subject and object to (M, P) logits."""
 
     backbone: Any
-    is_tuning = False  # whether learned changes are laid over the frozen stage, so that its outputs still vary
 
     def __init__(self, spec: ModelSpec):
         super().__init__()
         self.spec = spec
 
     def frozen_stage(self) -> nn.Module | None:
-        """The part that keeps its pretrained weights, if any. Its outputs may replace the pixels in a batch."""
+        """The part that training never changes, if any. Its outputs may replace the pixels in a batch."""
         return None
-
-    def finish_tuning(self, already_folded: bool = False) -> None:
-        """Stop learning the changes to the frozen stage, and fold them into its weights."""
 
     def forward(self, batch: Batch, pairs: Tensor) -> Tensor:
         raise NotImplementedError

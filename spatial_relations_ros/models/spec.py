@@ -12,7 +12,7 @@ from scipy.special import expit
 from ..errors import InputError, ModelError, one_line
 from ..settings import from_mapping
 
-FORMAT_VERSION = 2  # 2 may hold changes to the backbone; 1 is read as it is
+FORMAT_VERSION = 1
 METADATA_KEY = "spatial_relations_ros"
 
 

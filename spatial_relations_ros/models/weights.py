@@ -52,7 +52,6 @@ def learned_state(model: RelationModel) -> dict[str, torch.Tensor]:
 
 
 def save_model(model: RelationModel, path: Path, self_contained: bool = False, half: bool = False) -> None:
-    model.finish_tuning()  # a file that holds the backbone holds it tuned
     state = model.state_dict() if self_contained else learned_state(model)
     if half:
         state = {name: value.half() if value.is_floating_point() else value for name, value in state.items()}
@@ -72,5 +71,4 @@ def load_model(path: Path, backbone: str | Path | None = None) -> RelationModel:
         raise ModelError(f"{path} does not fit its own description, at {min(wrong)}")
     if result.missing_keys and model.spec.backbone:
         load_pretrained(model.backbone, model.spec.backbone, backbone)
-    model.finish_tuning(already_folded=not result.missing_keys)
     return model.eval()

@@ -95,7 +95,7 @@ class Encoder:
     def __init__(self, model: RelationModel, stage: torch.nn.Module, device: torch.device):
         self._spec, self._stage, self._device = model.spec, stage, device
         self._session: Session | None = None
-        # A tuned backbone shares its name with the plain one, so the cache goes by the weights.
+        # Two backbones may share a name, as a checkpoint's path is used again, so the cache goes by the weights.
         weights = b"".join(tensor.cpu().numpy().tobytes() for tensor in stage.state_dict().values())
         self.fingerprint = hashlib.sha1(weights).hexdigest()[:12]
 

@@ -97,15 +97,13 @@ def initial_model(recipe: Recipe, datasets: list[Dataset]) -> RelationModel:
         if not fitting:
             raise InputError(f"no tensor of {source} fits {recipe.architecture}")
         model.load_state_dict(fitting, strict=False)
-    if not recipe.epochs:
-        model.finish_tuning()
     return model
 
 
 def make_feeds(
     recipe: Recipe, datasets: list[Dataset], model: RelationModel, device: torch.device, cache: Path
 ) -> list[Feed]:
-    spec, stage = model.spec, None if model.is_tuning else model.frozen_stage()
+    spec, stage = model.spec, model.frozen_stage()
     encoder = Encoder(model, stage, device) if stage else None
 
     def samples(examples: list[Example], augmentation: Augmentation, views: int) -> Samples:

@@ -124,16 +124,11 @@ class Trainer:
         recipe, device, total = self._recipe, self._device, 0.0
         torch.manual_seed(hash((recipe.seed, number, self._rank)))
         epoch = Epoch(recipe, self._feeds, number, self._rank, self._processes)
-        loader = torch.utils.data.DataLoader(
-            epoch, batch_size=None, num_workers=self._workers, pin_memory=device.type == "cuda"
-        )
+        loader = torch.utils.data.DataLoader(epoch, batch_size=None, num_workers=self._workers)
         self._stepped.train()
         bar = tqdm(loader, f"epoch {number + 1}/{recipe.epochs}", unit="step", disable=bool(self._rank), mininterval=1)
         for step, (batch, pairs, labels) in enumerate(bar):
-            batch, pairs = (
-                {name: tensor.to(device, non_blocking=True) for name, tensor in batch.items()},
-                pairs.to(device),
-            )
+            batch, pairs = {name: tensor.to(device) for name, tensor in batch.items()}, pairs.to(device)
             self._schedule.step_update(number * self._steps + step)
             with torch.autocast(device.type, torch.float16, enabled=device.type == "cuda"):
                 loss = self._objective(self._stepped(batch, pairs), labels.to(device), batch, pairs)

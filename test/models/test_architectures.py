@@ -145,7 +145,7 @@ def test_the_renamed_backbone_computes_what_transformers_does():
 
 def test_a_file_from_a_later_release_or_another_program_is_named(tmp_path):
     for metadata, cause in (
-        (replace(relativit().spec, version=3).metadata(), "upgrade"),
+        (replace(relativit().spec, version=2).metadata(), "upgrade"),
         (None, "not a model of this package"),
     ):
         save_file({"a": torch.zeros(1)}, tmp_path / "m.safetensors", metadata)

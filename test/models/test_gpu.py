@@ -54,9 +54,7 @@ def test_the_detector_on_the_gpu_stays_close_to_float32_on_the_cpu(tmp_path, cap
     assert "without CUDA graphs" not in caplog.text
 
 
-@pytest.mark.parametrize(
-    ("design", "options"), [("relativit", {}), ("scene_relativit", {}), ("scene_relativit", {"tuning_rank": 2})]
-)
-def test_mixed_precision_training_learns(design, options, toy_data, tmp_path):
-    (scores,) = train(tiny_recipe(design, toy_data, options=options), tmp_path, "cuda")["after"].values()
+@pytest.mark.parametrize("design", ["relativit", "scene_relativit"])
+def test_mixed_precision_training_learns(design, toy_data, tmp_path):
+    (scores,) = train(tiny_recipe(design, toy_data), tmp_path, "cuda")["after"].values()
     assert scores["on"]["ap"] > 90

@@ -91,6 +91,22 @@ def test_training_stops_early_and_keeps_the_best_epoch(toy_data, tmp_path):
     assert (report["epoch"], torch.load(tmp_path / "checkpoint.pt")["progress"]["epochs_done"]) == (1, 3)
 
 
+def test_a_shared_cache_serves_only_the_backbone_that_filled_it(toy_data, tmp_path):
+    cached = []
+    for run, seed in enumerate((0, 0, 1)):  # the seed draws the tiny backbone's weights
+        recipe = tiny_recipe("scene_relativit", toy_data, epochs=0, seed=seed)
+        trainer.train(recipe, tmp_path / str(run), "cpu", tmp_path / "cache")
+        cached.append(len(list((tmp_path / "cache").rglob("*.safetensors"))))
+    assert cached[0] > 0
+    assert cached[1:] == [cached[0], 2 * cached[0]]
+
+
+def test_a_warm_start_may_name_a_shipped_model(toy_data):
+    recipe = Recipe("scene_boxes", warm_start=("boxes",))
+    weights = initial_model(recipe, [read_dataset(toy_data)]).state_dict()["graph.mix.weight"]
+    assert np.array_equal(weights, load_file(ROOT / "resource/weights/boxes.safetensors")["graph.mix.weight"])
+
+
 def test_the_rate_decays_block_by_block(toy_data):
     recipe = tiny_recipe("relativit", toy_data, layer_decay=0.5)
     model = initial_model(recipe, [read_dataset(toy_data)])

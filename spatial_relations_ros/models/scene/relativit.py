@@ -1,4 +1,4 @@
-"""Scene RelatiViT: one pass of a ViT for the frame, a few close-ups, and a small stage for the pairs."""
+"""Scene RelatiViT: one pass of a frozen ViT for the frame, a few close-ups, and a small stage for the pairs."""
 
 from typing import Any
 
@@ -13,7 +13,6 @@ from ..spec import ModelSpec
 from .encoder import FrozenEncoder
 from .pair_graph import PairGraph
 from .regions import coverage, ownership, pool_cells, within
-from .tuning import Tuning
 
 _CELL_EDGES = (-0.3, 0.0, 1 / 3, 2 / 3, 1.0, 1.3)
 _CELLS = (len(_CELL_EDGES) - 1) ** 2
@@ -106,7 +105,7 @@ class _ZoomReader(nn.Module):
 
 
 class _Head(nn.Module):
-    """Everything after the backbone."""
+    """Everything that learns."""
 
     def __init__(self, spec: ModelSpec, channels: int, patch: int, width: int, rounds: int, dropout: float):
         super().__init__()
@@ -123,21 +122,9 @@ class _Head(nn.Module):
 
 
 class SceneRelatiViT(RelationModel):
-    """Several `heads`, trained apart and then joined, share one backbone pass and average their logits.
+    """Several `heads`, trained apart and then joined, share one backbone pass and average their logits."""
 
-    With a `tuning_rank`, the backbone learns too, until `finish_tuning`.
-    """
-
-    def __init__(
-        self,
-        spec: ModelSpec,
-        width: int = 96,
-        rounds: int = 3,
-        dropout: float = 0.3,
-        heads: int = 1,
-        tuning_rank: int = 0,
-        tuning_scale: float = 1.0,
-    ):
+    def __init__(self, spec: ModelSpec, width: int = 96, rounds: int = 3, dropout: float = 0.3, heads: int = 1):
         super().__init__(spec)
         self.encoder = FrozenEncoder(create_backbone(spec.backbone), spec)
         channels, patch = 2 * self.backbone.embed_dim, self.backbone.patch_embed.patch_size[0]
@@ -148,8 +135,6 @@ class SceneRelatiViT(RelationModel):
         if not 0 <= setup.coarse <= 1:
             raise ModelError(f"`coarse` must be a share from 0 to 1, not {setup.coarse}")
         self.heads = nn.ModuleList(_Head(spec, channels, patch, width, rounds, dropout) for _ in range(heads))
-        self.tuning = Tuning(self.encoder, tuning_rank, tuning_scale) if tuning_rank else None
-        self.is_tuning = self.tuning is not None
 
     @property
     def backbone(self) -> Any:
@@ -158,20 +143,8 @@ class SceneRelatiViT(RelationModel):
     def frozen_stage(self) -> nn.Module:
         return self.encoder
 
-    def finish_tuning(self, already_folded: bool = False) -> None:
-        if self.tuning is not None and self.is_tuning:
-            self.tuning.requires_grad_(False)
-            if not already_folded:
-                self.encoder.load_state_dict(self.tuning.tuned_matrices(self.encoder), strict=False)
-            self.is_tuning = False
-
-    def _encode(self, batch: Batch) -> Batch:
-        if self.tuning is not None and self.is_tuning:
-            return torch.func.functional_call(self.encoder, self.tuning.tuned_matrices(self.encoder), (batch,))
-        return self.encoder(batch)
-
     def forward(self, batch: Batch, pairs: Tensor) -> Tensor:
-        encoded = batch if "tokens" in batch else self._encode(batch)
+        encoded = batch if "tokens" in batch else self.encoder(batch)
         # The rest is cheap, and its geometry needs more digits than half precision has.
         with torch.autocast(pairs.device.type, enabled=False):
             features = {name: tensor.float() for name, tensor in encoded.items() if name.endswith("tokens")}
