@@ -107,7 +107,7 @@ class Arranger:
 
     def _interior(self) -> Arrangement:
         rng, reach = self._rng, self._rng.uniform(1.1, 2.6)
-        walls, carriers = furnished_room(self._layout, self._workshop, self._painter, self._furniture, reach, rng)
+        walls, carriers = furnished_room(self._layout, self._workshop, self._furniture, reach, rng)
         for index in rng.integers(len(carriers), size=rng.integers(8, 15)):
             shape = self._make(_ITEMS if rng.random() < 0.6 else _CARRIERS["room"])
             self._layout.put(shape.scaled(rng.uniform(1, 2.2)), carriers[index], reach)
@@ -189,9 +189,8 @@ class Arranger:
             shape = self._make(_ITEMS)
             shape = shape.scaled(min(1.0, 0.16 / shape.size.max()))
             held = Thing(shape, point, turn(2, rng.uniform(0, 6.3)) @ turn(0, rng.normal(0, 0.2)))
-            if not self._layout.is_free(held, set()):
+            if not self._layout.add_if_free(held, set()):
                 return
-            self._layout.add(held, set())
         elif action == "grasp" and near.shape.size[:2].min() < 0.09 and near.holding is None:
             held = near
         if held:
@@ -232,7 +231,7 @@ class Arranger:
     def _scenery(self, setting: str) -> list[Thing]:
         rng, painter = self._rng, self._painter
         reach = rng.uniform(*{"table": (1.0, 3.0), "floor": (3.0, 7.0), "room": (2.0, 4.0)}[setting])
-        parts = [cuboid((24, 24, 0.1), (0, 0, -0.05), painter.any(0.25, 0.8), rng.uniform(8, 40))]
+        parts = [self._workshop.floor()]
         wall = cuboid((24, 0.1, 8), (0, reach, 4), painter.any(0.55, 0.8), rng.uniform(2, 10))
         parts += [wall, *(wall.moved(np.eye(3), (0, 3, 0)).moved(turn(2, side)) for side in (-1.57, 1.57))]
         scenery = [Thing(Shape("room", tuple(parts)), np.zeros(3), detected=False)]

@@ -4,7 +4,6 @@ import numpy as np
 
 from .furniture import Furniture
 from .layout import GROUND, Layout
-from .paints import Painter
 from .shapes import Workshop, box_shape
 from .solids import cuboid
 from .world import Shape, Thing, turn
@@ -15,7 +14,6 @@ _WALLS = (0.0, np.pi / 2, -np.pi / 2)  # as turns of the back wall; the camera s
 def furnished_room(
     layout: Layout,
     workshop: Workshop,
-    painter: Painter,
     furniture: Furniture | None,
     reach: float,
     rng: np.random.Generator,
@@ -28,37 +26,39 @@ def furnished_room(
         # A detector is seldom asked for all of the furniture.
         thing = Thing(shape, position, rotation, detected=rng.random() < 0.75)
         is_inside = np.abs([thing.low[0], *thing.high[:2]]).max() <= reach + 0.01 and thing.low[1] > -0.6 * reach
-        if is_inside and layout.is_free(thing, set()):
-            layout.add(thing, set())
+        if is_inside:
+            layout.add_if_free(thing, set())
 
     for _ in range(rng.integers(7, 13)):
         wall, along = rng.choice(_WALLS), rng.uniform(-0.7, 0.7) * reach
         from_wall = 0.01 if rng.random() < 0.7 else rng.uniform(0.3, 1.2) * reach
-        place(_standing(workshop, painter, furniture, rng), wall, along, from_wall, 0)
+        place(_standing(workshop, furniture, rng), wall, along, from_wall, 0)
         if rng.random() < 0.55:
-            place(_hanging(workshop, painter, rng), wall, along + rng.normal(0, 0.2), 0, rng.uniform(1.1, 1.7))
-    wall_part = cuboid((24, 0.1, 2.8), (0, reach + 0.05, 1.4), painter.any(0.7, 0.8), rng.uniform(2, 10))
-    floor = cuboid((24, 24, 0.1), (0, 0, -0.05), painter.any(0.25, 0.8), rng.uniform(8, 40))
+            place(_hanging(workshop, rng), wall, along + rng.normal(0, 0.2), 0, rng.uniform(1.1, 1.7))
+    wall_part = cuboid((24, 0.1, 2.8), (0, reach + 0.05, 1.4), workshop.painter.any(0.7, 0.8), rng.uniform(2, 10))
+    floor = workshop.floor()
     shell = Shape("room", (floor, *(wall_part.moved(turn(2, wall)) for wall in _WALLS)))
     carriers = [thing for thing in layout.things if thing.shape.platforms and thing.shape.size[1] > 0.12]
     return Thing(shell, np.zeros(3), detected=False), [GROUND, *carriers]
 
 
-def _standing(workshop: Workshop, painter: Painter, furniture: Furniture | None, rng: np.random.Generator) -> Shape:
+def _standing(workshop: Workshop, furniture: Furniture | None, rng: np.random.Generator) -> Shape:
     kind = rng.random()
     if furniture and kind < 0.6:
         return furniture.draw("carrier" if kind < 0.4 else "large", rng)
     if kind < 0.78:
-        return box_shape("counter", (rng.uniform(0.6, 2.2), 0.6, rng.uniform(0.75, 0.95)), painter.any(0.5, 0.7))
+        return box_shape(
+            "counter", (rng.uniform(0.6, 2.2), 0.6, rng.uniform(0.75, 0.95)), workshop.painter.any(0.5, 0.7)
+        )
     return workshop.table() if kind < 0.9 else workshop.shelf(rng.uniform(1.8, 3))
 
 
-def _hanging(workshop: Workshop, painter: Painter, rng: np.random.Generator) -> Shape:
+def _hanging(workshop: Workshop, rng: np.random.Generator) -> Shape:
     kind, width, height = rng.random(), rng.uniform(0.3, 1.1), rng.uniform(0.25, 0.7)
     if kind < 0.3:
-        return box_shape("cabinet", (width, rng.uniform(0.25, 0.4), height), painter.any(0.5, 0.7))
+        return box_shape("cabinet", (width, rng.uniform(0.25, 0.4), height), workshop.painter.any(0.5, 0.7))
     if kind < 0.55:
-        return box_shape("board", (width + 0.3, rng.uniform(0.2, 0.35), 0.025), painter.any(0.5, 0.7))
+        return box_shape("board", (width + 0.3, rng.uniform(0.2, 0.35), 0.025), workshop.painter.any(0.5, 0.7))
     if kind < 0.7:
         return workshop.shelf(rng.uniform(1.2, 1.8))
-    return box_shape("picture", (width * 0.7, 0.02, height), painter.printed())
+    return box_shape("picture", (width * 0.7, 0.02, height), workshop.painter.printed())

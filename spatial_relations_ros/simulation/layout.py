@@ -39,6 +39,9 @@ class Layout:
             for other in self.things
         )
 
+    def add_if_free(self, thing: Thing, beneath: set[Thing]) -> Thing | None:
+        return self.add(thing, beneath) if self.is_free(thing, beneath) else None
+
     def put_at(
         self, shape: Shape, rotation: np.ndarray, xy: np.ndarray, carrier: Thing, platform: Platform
     ) -> Thing | None:
@@ -54,7 +57,7 @@ class Layout:
             rim = below.position[2] + level.floor + level.rim
             if level.roofed and thing.low[2] < rim < thing.high[2]:
                 return None
-        return self.add(thing, beneath) if self.is_free(thing, beneath) else None
+        return self.add_if_free(thing, beneath)
 
     def put(self, shape: Shape, carrier: Thing, radius: float = np.inf, facing: float = 0.0) -> Thing | None:
         """With `facing`, the shape's front turns at most so many radians away from the room's open side."""

@@ -139,7 +139,7 @@ class Workshop:
         loop = [
             (radius * 0.9 + 0.03 * np.sin(t), 0, height * (0.52 + 0.3 * np.cos(t))) for t in np.linspace(0, np.pi, 5)
         ]
-        return _with(body, [rod(a, b, 0.005, paint) for a, b in pairwise(loop)])
+        return with_parts(body, [rod(a, b, 0.005, paint) for a, b in pairwise(loop)])
 
     def pot(self) -> Shape:
         radius, paint = self._between(0.06, 0.13), self.painter.plain(0.8)
@@ -147,7 +147,7 @@ class Workshop:
         length, sides = (radius * 1.2, [1]) if self._rng.random() < 0.5 else (0.025, [1, -1])
         z = height * 0.85
         handles = [rod((s * radius, 0, z), (s * (radius + length), 0, z), 0.008, paint, True) for s in sides]
-        return _with(vessel("pot", radius, height, 0.88, paint), handles)
+        return with_parts(vessel("pot", radius, height, 0.88, paint), handles)
 
     def bin(self) -> Shape:
         radius, aspect = self._between(0.08, 0.22), self._between(0.6, 1)
@@ -207,6 +207,9 @@ class Workshop:
             parts += [cuboid((0.045, 0.045, leg), corner, frame) for corner in corners]
         return Shape("table", tuple(parts), (Platform((x / 2, y / 2), z),))
 
+    def floor(self) -> Part:
+        return cuboid((24, 24, 0.1), (0, 0, -0.05), self.painter.any(0.25, 0.8), self._between(8, 40))
+
     def gripper(self, opening: float) -> tuple[Shape, Shape]:
         """A hand and its arm. The fingertips meet around the origin, and the arm leaves along +z."""
         dark = Paint((*[self._between(0.05, 0.2)] * 3, 1), gloss=0.6)
@@ -244,5 +247,5 @@ class Workshop:
         return Shape("gripper", tuple(parts)), Shape("arm", tuple(links))
 
 
-def _with(shape: Shape, parts: list[Part]) -> Shape:
+def with_parts(shape: Shape, parts: list[Part]) -> Shape:
     return replace(shape, parts=(*shape.parts, *parts))

@@ -1,11 +1,9 @@
 """Arrangements that putting one thing on another never gives: open drawers, nested dishes, lids and bridges."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from .layout import Layout
-from .shapes import Workshop, vessel
+from .shapes import Workshop, vessel, with_parts
 from .solids import cuboid, cylinder, lathe
 from .world import Platform, Shape, Thing, turn
 
@@ -34,10 +32,10 @@ def _open_drawer(
         return []
     out = y * rng.uniform(0.45, 0.9)
     tray = vessel("drawer", x / 2 - 0.008, pitch - 0.015, 0.97, paint, True, 30, out / (x - 0.016))
-    shape = replace(tray, parts=(*tray.parts, cuboid((0.03, 0.02, 0.012), (0, -out / 2 - 0.008, pitch / 2), knob)))
+    shape = with_parts(tray, [cuboid((0.03, 0.02, 0.012), (0, -out / 2 - 0.008, pitch / 2), knob)])
     offset = chest.rotation @ [0, -(y + out) / 2, rng.integers(1, count) * pitch + 0.005]
     drawer = Thing(shape, chest.position + offset, chest.rotation, holding=chest)
-    return [layout.add(drawer, {chest})] if layout.is_free(drawer, {chest}) else []
+    return [drawer] if layout.add_if_free(drawer, {chest}) else []
 
 
 def _nested_dishes(
@@ -64,7 +62,7 @@ def _nested_dishes(
 def _covered_vessel(
     layout: Layout, workshop: Workshop, base: Thing, radius: float, rng: np.random.Generator
 ) -> list[Thing]:
-    """A lid, a plate or a second bin rests on the rim, and so is `on` and not `in`."""
+    """A lid or a second bin rests on the rim, and so is `on` and not `in`."""
     shape = (workshop.pot, workshop.bowl, workshop.bin)[rng.integers(3)]()
     below = layout.put(shape, base, radius)
     if below is None:
@@ -97,4 +95,4 @@ def _bridge(layout: Layout, workshop: Workshop, base: Thing, radius: float, rng:
 
 def _stack(layout: Layout, shape: Shape, below: Thing, position: np.ndarray) -> Thing | None:
     thing, beneath = Thing(shape, position, below.rotation @ turn(2, np.pi)), layout.beneath[below] | {below}
-    return layout.add(thing, beneath) if layout.is_free(thing, beneath) else None
+    return layout.add_if_free(thing, beneath)
