@@ -2,9 +2,12 @@
 // Labels only ever reach the page through textContent and value, so they stay text.
 const COLOURS = ["#ffc400", "#56beff", "#00dc96", "#ff82be", "#ff823c", "#bea0ff", "#c8f05a", "#5aebeb"];
 const SHORTCUTS = { o: "on", i: "in", a: "above" };
+const MAX_ZOOM = 12;
 const $ = (id) => document.getElementById(id);
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 let frame = null;
 let chosen = [];
+let view = null; // the part of the picture that is shown: x, y, width, height
 let requests = Promise.resolve();
 
 // One request at a time, so that quick keys act in the order in which they were pressed.
@@ -34,7 +37,7 @@ function change(edit) {
   return ask(() => `/frame/${number}`, edit);
 }
 
-const go = (step) => ask(() => `/frame/${Math.min(Math.max(frame.number + step, 0), frame.count - 1)}`);
+const go = (step) => ask(() => `/frame/${clamp(frame.number + step, 0, frame.count - 1)}`);
 const undo = () => ask(() => "/undo", {});
 const relate = (subject, predicate, object, holds) => change({ action: "relate", subject, predicate, object, holds });
 const confirmFrame = async () => (await change({ action: "confirm" })) && go(1);
@@ -58,7 +61,10 @@ function nameOf(id) {
 }
 
 function show(next) {
-  if (next.number !== frame?.number) chosen = [];
+  if (next.number !== frame?.number) {
+    chosen = [];
+    view = [0, 0, ...next.size];
+  }
   frame = next;
   location.replace(`#${frame.number}`);
   $("title").textContent = `${frame.name}: ${frame.checked ? "checked" : "not checked"}`;
@@ -90,8 +96,8 @@ function objectRow(item, index) {
 
 function showPicture() {
   const [width, height] = frame.size;
-  const unit = Math.max(width, height) / 130;
-  $("picture").setAttribute("viewBox", `0 0 ${width} ${height}`);
+  const unit = Math.max(view[2], view[3]) / 130; // tags and corners keep their size on the screen
+  $("picture").setAttribute("viewBox", view.join(" "));
   $("picture").replaceChildren(draw("image", { href: `/image/${frame.number}`, width, height }));
   frame.objects.forEach((item, index) => {
     const [x0, y0, x1, y1] = item.box;
@@ -117,6 +123,20 @@ function pointOf(event) {
   return [point.x, point.y];
 }
 
+// The point under the pointer stays where it is, so zooming out and in again also moves the view.
+function zoom(event) {
+  event.preventDefault();
+  if (window.onpointermove) return; // redrawing would lose the box that is being dragged
+  const [width, height] = frame.size;
+  const [x, y] = pointOf(event);
+  const share = clamp((view[2] / width) * 2 ** (event.deltaY / 300), 1 / MAX_ZOOM, 1);
+  const factor = (share * width) / view[2];
+  const left = clamp(x - (x - view[0]) * factor, 0, (1 - share) * width);
+  const top = clamp(y - (y - view[1]) * factor, 0, (1 - share) * height);
+  view = [left, top, share * width, share * height];
+  showPicture();
+}
+
 function drag(event, [fixedX, fixedY], outline, object) {
   event.stopPropagation();
   let box = null;
@@ -135,6 +155,7 @@ function drag(event, [fixedX, fixedY], outline, object) {
 
 $("picture").onpointerdown = (event) =>
   drag(event, pointOf(event), $("picture").appendChild(draw("rect", { stroke: "#fff" })), { label: "" });
+$("picture").onwheel = zoom;
 $("previous").onclick = () => go(-1);
 $("next").onclick = () => go(1);
 $("undo").onclick = undo;

@@ -7,6 +7,7 @@ import pytest
 from helpers import DEMO, predictor
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.support.wait import WebDriverWait
 
 from spatial_relations_ros.datasets.readers import read_dataset
@@ -92,6 +93,30 @@ def test_a_person_corrects_a_frame_and_only_that_is_a_label(folder, server, brow
     assert browser.title == "Review"
     (example,) = read_dataset(folder).examples
     assert (example.names[1], example.labels[0, 1, :3].tolist(), example.labels[0, 1, -1]) == ("bowl", [0, 1, 0], -1)
+
+
+def test_zooming_enlarges_a_box_but_not_its_tag_and_a_drag_is_that_much_finer(folder, server, browser):
+    def until(condition):
+        return WebDriverWait(browser, 20, 0.05).until(lambda _: condition())
+
+    def width_of(tag):
+        return browser.execute_script(f"return document.querySelector('{tag}')?.getBoundingClientRect().width")
+
+    def saved_left():
+        return next(read_records(folder / "doubtful.json")).objects[0].box[0]
+
+    browser.get(server.url)
+    box, tag = until(lambda: width_of("rect")), width_of("text")
+    corner = ScrollOrigin.from_element(browser.find_element("css selector", "circle"))
+    ActionChains(browser).scroll_from_origin(corner, 0, -600).perform()
+    until(lambda: width_of("rect") == pytest.approx(4 * box, rel=0.03))
+    assert width_of("text") == pytest.approx(tag, rel=0.05)
+
+    ActionChains(browser).drag_and_drop_by_offset(browser.find_element("css selector", "circle"), 60, 0).perform()
+    until(lambda: saved_left() != 170)
+    assert saved_left() == pytest.approx(170 + 60 * (411 - 170) / (4 * box), abs=1)
+    ActionChains(browser).send_keys(Keys.ARROW_RIGHT).perform()
+    until(lambda: width_of("rect") == pytest.approx(box, abs=1))
 
 
 def request(server, method, path, **headers):
