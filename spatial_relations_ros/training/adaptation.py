@@ -14,6 +14,7 @@ from ..models.weights import load_model
 from ..predicates import EXCLUSIVE
 
 _NOISE = 1.5  # points of F1, on sets this small
+_ENOUGH_LABELS = 30  # with fewer, one changed answer moves F1 by more than that
 Table = Mapping[str, Scores]  # by predicate
 
 
@@ -35,4 +36,8 @@ def verdict(frames: str, start: str, before: Table, after: Table) -> str:
     if old is None or new is None:
         return f"On {frames}, nothing is labelled true, so it is not known whether the new model is better."
     word = "BETTER than" if new > old + _NOISE else "WORSE than" if new < old - _NOISE else "about the same as"
-    return f"On {frames}, the new model is {word} {start}: F1 {old:.1f} before, {new:.1f} now ({', '.join(names)})."
+    said = f"On {frames}, the new model is {word} {start}: F1 {old:.1f} before, {new:.1f} now ({', '.join(names)})."
+    true_labels = sum(after[name]["true"] or 0 for name in names)
+    if true_labels < _ENOUGH_LABELS:
+        return f"{said} That rests on few true labels ({true_labels:.0f}), so `evaluate` both on a second recording."
+    return said

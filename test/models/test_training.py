@@ -21,6 +21,7 @@ from spatial_relations_ros.inputs.photos import read_photo
 from spatial_relations_ros.models.spec import ModelSpec
 from spatial_relations_ros.predicates import PREDICATES
 from spatial_relations_ros.training import trainer
+from spatial_relations_ros.training.adaptation import verdict
 from spatial_relations_ros.training.augment import vary_view
 from spatial_relations_ros.training.calibrate import calibrated
 from spatial_relations_ros.training.objective import make_optimiser
@@ -242,3 +243,10 @@ def test_a_run_does_not_resume_on_changed_data(toy_data, tmp_path):
     records.write_text(records.read_text().partition("\n")[2])
     with pytest.raises(InputError, match="data have changed"):
         trainer.train(recipe, tmp_path / "run", "cpu")
+
+
+@pytest.mark.parametrize(("true", "doubted"), [(6, True), (40, False)])
+def test_a_verdict_on_few_labels_says_so(true, doubted):
+    before, after = ({"on": {"f1": f1, "true": true}, "behind": {"f1": 50, "true": 99}} for f1 in (90, 80))
+    said = verdict("frames", "default", before, after)
+    assert ("WORSE than default" in said, f"few true labels ({true})" in said) == (True, doubted)
