@@ -122,7 +122,7 @@ class Robot:
         wait = self._probe.start_goal(
             WaitForFact, "wait_for_fact", **fields, holds=True, timeout=(frames + 0.25) * PERIOD
         )
-        result = wait.get_result_async()
+        result = self._probe.send(wait.get_result_async)
         # A fixed number of frames, so that a scene does not depend on how soon the answer arrives.
         self._watch(range(frames))
         self._probe.set_clock(self._now + round(PERIOD * SECOND / 2))

@@ -119,7 +119,15 @@ class Probe:
         if name not in self._clients:
             self._clients[name] = ActionClient(self.node, kind, name)
         wait_until(self._clients[name].server_is_ready, name)
-        return wait_until(self._clients[name].send_goal_async(kind.Goal(**fields)).result, f"{name} to accept")
+        future = self.send(self._clients[name].send_goal_async, kind.Goal(**fields))
+        return wait_until(future.result, f"{name} to accept")
+
+    def send(self, request: Callable[..., Any], *arguments: Any) -> Any:
+        """Make an action's request on the executor's thread, and return its future.
+
+        rclpy notes a request only after sending it, so from another thread a quick answer can be dropped as unexpected.
+        """
+        return wait_until(self._executor.create_task(request, *arguments).result, "a request to be sent")
 
     def _spin(self) -> None:
         while self._open:

@@ -1,5 +1,6 @@
 import itertools
 import threading
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -7,6 +8,7 @@ from helpers import picture, scene_of
 from live import diagnosis, launch, set_parameter
 from plansys2_msgs.msg import Node, Param
 from plansys2_msgs.srv import AffectNode, AffectParam, GetProblemInstances, GetStates
+from rclpy.task import Future
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
@@ -73,8 +75,8 @@ def start_wait(probe, **fields):
     return probe.start_goal(WaitForFact, "wait_for_fact", **(ON | fields))
 
 
-def result_of(goal):
-    return wait_until(goal.get_result_async().result, "the action's result").result
+def result_of(probe, goal):
+    return wait_until(probe.send(goal.get_result_async).result, "the action's result").result
 
 
 def test_facts_are_latched_queried_edited_and_written_as_pddl(probe):
@@ -104,41 +106,51 @@ def test_facts_are_latched_queried_edited_and_written_as_pddl(probe):
 
 def test_waiting_needs_a_newer_image_and_unknown_is_neither(probe):
     with running(probe, parameters={"fact_node": {"memory": 1}}) as camera:
-        assert result_of(start_wait(probe, timeout=20.0)).success
-        assert "known: on, in" in result_of(start_wait(probe, predicate="atop")).error
+        assert result_of(probe, start_wait(probe, timeout=20.0)).success
+        assert "known: on, in" in result_of(probe, start_wait(probe, predicate="atop")).error
         for_false, forever = start_wait(probe, holds=False, timeout=20.0), start_wait(probe, predicate="in")
         camera.true = []
-        assert result_of(for_false).success
-        forever.cancel_goal_async()
-        assert result_of(forever).error_code == WaitForFact.Result.CANCELLED
+        assert result_of(probe, for_false).success
+        probe.send(forever.cancel_goal_async)
+        assert result_of(probe, forever).error_code == WaitForFact.Result.CANCELLED
 
         camera.ids = []
         becomes(probe, Fact.IS_UNKNOWN)
-        assert [result_of(start_wait(probe, holds=holds, timeout=0.3)).error for holds in (True, False)] == [
+        assert [result_of(probe, start_wait(probe, holds=holds, timeout=0.3)).error for holds in (True, False)] == [
             "timed out: it is unknown"
         ] * 2
         assert "(on cup_1 book_1)" in probe.call(GetProblem, "get_problem").unknown
         doomed = start_wait(probe)
         probe.call(QueryFacts, "query_facts")
         probe.call(EditFacts, "edit_facts", operation=EditFacts.Request.RESET)
-        assert result_of(doomed).error_code == WaitForFact.Result.NEW_EPOCH
+        assert result_of(probe, doomed).error_code == WaitForFact.Result.NEW_EPOCH
 
         camera.ids, camera.true, camera.delay_ns = ["cup", "book"], ["cup on book"], 10 * 10**9
         becomes(probe, Fact.IS_TRUE)
-        assert result_of(start_wait(probe, timeout=0.5)).error == "timed out: no newer image showed it"
+        assert result_of(probe, start_wait(probe, timeout=0.5)).error == "timed out: no newer image showed it"
 
 
 def test_a_wait_takes_a_label_and_something_not_yet_seen(probe):
     with running(probe) as camera:
-        assert "pen_1 was never seen" in result_of(start_wait(probe, subject="pen_1", timeout=0.3)).error
+        assert "pen_1 was never seen" in result_of(probe, start_wait(probe, subject="pen_1", timeout=0.3)).error
         wait = start_wait(probe, subject="pen", timeout=30.0)
         camera.ids, camera.true = ["cup", "book", "pen"], ["pen on book"]
-        assert result_of(wait).fact.subject == "pen_1"
+        assert result_of(probe, wait).fact.subject == "pen_1"
+
+
+def test_the_probe_loses_no_answer_that_comes_before_rclpy_has_noted_the_request(probe, monkeypatch):
+    def late_future():
+        time.sleep(0.5)
+        return Future()
+
+    with running(probe):
+        monkeypatch.setattr("rclpy.action.client.Future", late_future)
+        assert result_of(probe, start_wait(probe, timeout=20.0)).success
 
 
 def test_many_waits_all_get_their_results(probe):
     with running(probe) as camera:
-        results = [start_wait(probe, holds=False).get_result_async() for _ in range(30)]
+        results = [probe.send(start_wait(probe, holds=False).get_result_async) for _ in range(30)]
         camera.true = []
         wait_until(lambda: all(result.done() for result in results), "all results")
         assert all(result.result().result.success for result in results)
@@ -171,10 +183,13 @@ def test_waits_end_with_their_client(probe):
 def test_a_gripper_signal_confirms_a_pick_and_reaches_the_planner(probe):
     with running(probe, grippers="left/holding") as camera:
         probe.publish("left/holding", Bool(data=False))
-        assert result_of(start_wait(probe, predicate="held", object="", timeout=0.5)).error == "timed out: it is false"
+        assert (
+            result_of(probe, start_wait(probe, predicate="held", object="", timeout=0.5)).error
+            == "timed out: it is false"
+        )
         camera.ids = ["book"]
         probe.publish("left/holding", Bool(data=True))
-        assert result_of(start_wait(probe, predicate="held", object="", timeout=20.0)).success
+        assert result_of(probe, start_wait(probe, predicate="held", object="", timeout=20.0)).success
         problem = probe.call(GetProblem, "get_problem").problem
         assert ("(holding cup_1)" in problem, "hand_empty" in problem, "(on cup_1" in problem) == (True, False, False)
 
