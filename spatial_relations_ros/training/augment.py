@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+import torch
 
 from ..datasets.examples import Example
+from ..models.base import Batch
 from ..predicates import columns
 from .recipe import Augmentation
 
@@ -60,6 +62,19 @@ def detected(boxes: np.ndarray, drop: float, rng: np.random.Generator) -> np.nda
     chance[(boxes[:, 2:] - boxes[:, :2]).prod(1).argmax()] *= 3
     kept = np.flatnonzero(rng.random(len(boxes)) >= chance)
     return kept if len(kept) > 1 else np.arange(len(boxes))
+
+
+def shifted_features(batch: Batch, strength: float) -> Batch:
+    """Move each image's mean feature towards another image's, as in MixStyle (Zhou et al., 2021).
+
+    The mean tells mostly the rig, or that the image is rendered, and the model should not answer from that.
+    """
+    shifted = dict(batch)
+    for name in (name for name in ("tokens", "zoom_tokens") if strength and name in batch):
+        tokens = batch[name].float()
+        mean = tokens.mean(1, keepdim=True)
+        shifted[name] = tokens + strength * torch.rand_like(mean[..., :1]) * (mean[torch.randperm(len(mean))] - mean)
+    return shifted
 
 
 def _cropped(

@@ -57,6 +57,9 @@ class Recipe:
     data: tuple[Source, ...] = setting((), "The sources.")
     fraction: float = setting(1.0, "Share of the training examples to use.", (0.001, 1))
     augmentation: Augmentation = setting(Augmentation(), "How examples are varied.")
+    feature_shift: float = setting(
+        0.0, "How far a frozen backbone's features may move towards the mean of another image's.", _SHARE
+    )
     epochs: int = setting(10, "The most epochs; 0 only calibrates.", (0, 1e6))
     epoch_size: int = setting(0, "Examples in an epoch; 0 for as many as there are.", (0, 1e9))
     batch_size: int = setting(32, "Examples in a step, over all processes.", (1, 1e6))

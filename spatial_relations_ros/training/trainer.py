@@ -22,6 +22,7 @@ from ..evaluation.metrics import scores_by_predicate, summary
 from ..files import replacing
 from ..models.runtimes.torch_runtime import choose_device
 from ..models.weights import learned_state, save_model
+from .augment import shifted_features
 from .calibrate import calibrated
 from .epochs import Epoch, epoch_size
 from .objective import Objective, make_optimiser
@@ -129,6 +130,7 @@ class Trainer:
         bar = tqdm(loader, f"epoch {number + 1}/{recipe.epochs}", unit="step", disable=bool(self._rank), mininterval=1)
         for step, (batch, pairs, labels) in enumerate(bar):
             batch, pairs = {name: tensor.to(device) for name, tensor in batch.items()}, pairs.to(device)
+            batch = shifted_features(batch, recipe.feature_shift)
             self._schedule.step_update(number * self._steps + step)
             with torch.autocast(device.type, torch.float16, enabled=device.type == "cuda"):
                 loss = self._objective(self._stepped(batch, pairs), labels.to(device), batch, pairs)

@@ -22,7 +22,7 @@ from spatial_relations_ros.models.spec import ModelSpec
 from spatial_relations_ros.predicates import PREDICATES
 from spatial_relations_ros.training import trainer
 from spatial_relations_ros.training.adaptation import verdict
-from spatial_relations_ros.training.augment import vary_view
+from spatial_relations_ros.training.augment import shifted_features, vary_view
 from spatial_relations_ros.training.calibrate import calibrated
 from spatial_relations_ros.training.objective import make_optimiser
 from spatial_relations_ros.training.recipe import Augmentation, Recipe, Source, read_recipe
@@ -138,6 +138,18 @@ def test_boxes_and_labels_follow_crops_and_flips(toy_data):
         assert pixels.shape[:2] == (varied.height, varied.width)
         assert all(pixels[y0:y1, x0:x1, 1].max() == 20 for x0, y0, x1, y1 in varied.boxes.astype(int))
         assert varied.labels[0, 1, left] == (varied.boxes[0, 0] < varied.boxes[1, 0])
+
+
+def test_shifting_features_moves_each_images_mean_and_nothing_else():
+    torch.manual_seed(0)
+    tokens = torch.randn(8, 20, 4) + 10 * torch.arange(8)[:, None, None]
+    batch = {"tokens": tokens, "patch_tokens": torch.arange(160).reshape(8, 20)}
+    shifted = shifted_features(batch, 1.0)
+    moves = shifted["tokens"] - tokens
+    assert moves.abs().max() > 5 and moves.std(1).max() < 1e-4
+    assert shifted["tokens"].mean(1).min() > -1 and shifted["tokens"].mean(1).max() < 71
+    assert torch.equal(shifted["patch_tokens"], batch["patch_tokens"])
+    assert torch.equal(shifted_features(batch, 0.0)["tokens"], tokens)
 
 
 def test_calibration_undoes_overconfidence_and_leaves_rare_predicates_alone():
