@@ -4,7 +4,7 @@
 unexport PYTHONDONTWRITEBYTECODE
 
 # The tests of what runs on a robot, whose NumPy is older than pip's.
-ON_A_ROBOT = test/core test/inputs test/facts test/geometry
+ON_A_ROBOT = test/core test/io test/facts
 
 demo: env
 	tools/in-env python tools/demo.py

@@ -16,13 +16,13 @@ from pathlib import Path
 import numpy as np
 from vision_msgs.msg import Detection3DArray
 
-from spatial_relations_ros.harness.probe import Probe, isolate
-from spatial_relations_ros.harness.rgbd import to_camera_info, to_depth_image, to_tf
-from spatial_relations_ros.messages.kit import ROS, nanoseconds
-from spatial_relations_ros.messages.sensors import to_detections, to_image
+from spatial_relations_ros.core.scene import SECOND
+from spatial_relations_ros.io.messages.kit import ROS, nanoseconds
+from spatial_relations_ros.io.messages.sensors import to_detections, to_image
+from spatial_relations_ros.lab.harness.probe import Probe, isolate
+from spatial_relations_ros.lab.harness.rgbd import to_camera_info, to_depth_image, to_tf
+from spatial_relations_ros.lab.simulation.two_tables import TABLES, TwoTables
 from spatial_relations_ros.msg import RelationArray
-from spatial_relations_ros.scene import SECOND
-from spatial_relations_ros.simulation.two_tables import TABLES, TwoTables
 from spatial_relations_ros.srv import EditFacts
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tools"))

@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 
 from spatial_relations_ros import Observer
+from spatial_relations_ros.core.scene import boxes_of, overlaps
+from spatial_relations_ros.lab.simulation.workcell import Workcell
 from spatial_relations_ros.observer import State
-from spatial_relations_ros.scene import boxes_of, overlaps
-from spatial_relations_ros.simulation.workcell import Workcell
 
 
 def choose(description: str) -> str | None:

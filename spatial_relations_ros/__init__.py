@@ -8,7 +8,7 @@ __path__ = extend_path(__path__, __name__)
 __version__ = "0.1.0"
 __all__ = ["Observer", "Predictor", "SpatialRelationsError"]
 
-from .errors import SpatialRelationsError
+from .core.errors import SpatialRelationsError
 
 if TYPE_CHECKING:
     from .models.predictor import Predictor

@@ -5,12 +5,12 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TypeVar
 
-from .errors import InputError
+from .core.errors import InputError
+from .core.files import read_yaml
+from .core.settings import from_mapping, nested, suggestion
 from .facts.model import FactSettings
-from .files import read_yaml
-from .objects.settings import DetectorSettings
-from .pipeline import RelationSettings
-from .settings import from_mapping, nested, suggestion
+from .seeing.pipeline import RelationSettings
+from .seeing.settings import DetectorSettings
 
 T = TypeVar("T")
 Section = tuple[str, dict[str, object]]  # a node's name or pattern, and its flat parameters

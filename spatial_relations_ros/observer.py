@@ -11,23 +11,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .config import config_from
-from .errors import FactError, InputError
+from .core.errors import FactError, InputError
+from .core.geometry.camera import Lens, checked_pose
+from .core.geometry.depth import aligned_metres
+from .core.names import plain_label
+from .core.predicates import UNKNOWN
+from .core.scene import SECOND, Box, SceneObject
 from .facts.archive import with_remembered
 from .facts.memory import read_memory, write_memory
 from .facts.model import TRUE, Snapshot
-from .facts.names import plain_label
-from .geometry.camera import Lens, checked_pose
-from .geometry.depth import aligned_metres
-from .inputs.space import Space
+from .io.space import Space
 from .models.predictor import checked_boxes, checked_size
-from .objects.detector import Detector
-from .pipeline import Pipeline, Shot
 from .planning import mapping as domain
 from .planning.inquiry import any_of, open_state
 from .planning.pddl import write_problem
 from .planning.words import describe
-from .predicates import UNKNOWN
-from .scene import SECOND, Box, SceneObject
+from .seeing.detector import Detector
+from .seeing.pipeline import Pipeline, Shot
 
 _LOG = logging.getLogger(__name__)
 _REPORT_AFTER_NS = 3 * SECOND

@@ -10,8 +10,8 @@ from helpers import KIT, at, detections_at, image_at
 from pixel_formats import mosaic, nv21, packed_yuv
 from rosbags.interfaces import Nodetype
 
-from spatial_relations_ros.objects.appearance import appearances, unlikeness
-from spatial_relations_ros.scene import SceneObject, boxes_of
+from spatial_relations_ros.core.scene import SceneObject, boxes_of
+from spatial_relations_ros.seeing.appearance import appearances, unlikeness
 
 CUP, BOOK = SceneObject("", "cup", (140, 90, 170, 130), 0.9), SceneObject("", "book", (110, 118, 210, 160), 0.8)
 CLASS_NAMES = "names: {41: cup, 73: book}"

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from spatial_relations_ros.messages.sensors import to_detections, to_image
-from spatial_relations_ros.messages.typestore import BagKit
+from spatial_relations_ros.core.predicates import PREDICATES, decide
+from spatial_relations_ros.core.scene import SECOND, Prediction, Scene, SceneObject
+from spatial_relations_ros.io.messages.sensors import to_detections, to_image
+from spatial_relations_ros.io.messages.typestore import BagKit
 from spatial_relations_ros.models.predictor import Predictor
-from spatial_relations_ros.predicates import PREDICATES, decide
-from spatial_relations_ros.scene import SECOND, Prediction, Scene, SceneObject
 
 ROOT = Path(__file__).resolve().parents[1]
 DEMO = ROOT / "examples" / "demo"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spatial_relations_ros.simulation.world import Camera
+from spatial_relations_ros.lab.simulation.world import Camera
 
 SIDE, SIZE = 0.08, (320, 240)
 

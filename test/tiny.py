@@ -4,8 +4,8 @@ import json
 
 import numpy as np
 
-from spatial_relations_ros.inputs.photos import write_photo
-from spatial_relations_ros.training.recipe import read_recipe
+from spatial_relations_ros.io.photos import write_photo
+from spatial_relations_ros.lab.training.recipe import read_recipe
 
 TINY_VIT = {"name": "vit_tiny_patch16_224", "arguments": {"embed_dim": 32, "depth": 2, "num_heads": 2, "patch_size": 8}}
 TINY_CNN = {"name": "resnet10t", "arguments": {"channels": [8, 8, 16, 32], "stem_width": 8, "output_stride": 8}}

@@ -7,16 +7,16 @@ from pathlib import Path
 from launch_xml import Launch
 from sensor_msgs.msg import Image
 
-from spatial_relations_ros.harness.probe import Probe, isolate
-from spatial_relations_ros.inputs.detections import read_detections
-from spatial_relations_ros.inputs.images import decode_image
-from spatial_relations_ros.inputs.photos import read_photo, write_photo
-from spatial_relations_ros.messages.kit import nanoseconds
+from spatial_relations_ros.core.predicates import EXCLUSIVE
+from spatial_relations_ros.core.records import read_records
+from spatial_relations_ros.core.scene import SECOND
+from spatial_relations_ros.io.bags.reader import Bag
+from spatial_relations_ros.io.detections import read_detections
+from spatial_relations_ros.io.images import decode_image
+from spatial_relations_ros.io.messages.kit import nanoseconds
+from spatial_relations_ros.io.photos import read_photo, write_photo
+from spatial_relations_ros.lab.harness.probe import Probe, isolate
 from spatial_relations_ros.msg import Fact, FactChanges, RelationArray
-from spatial_relations_ros.predicates import EXCLUSIVE
-from spatial_relations_ros.records import read_records
-from spatial_relations_ros.replay.bag_reader import Bag
-from spatial_relations_ros.scene import SECOND
 
 ROOT = Path(__file__).resolve().parents[1]
 DEMO, OUT = ROOT / "examples" / "demo", ROOT / "out"

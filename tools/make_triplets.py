@@ -4,10 +4,10 @@ import argparse
 import json
 from pathlib import Path
 
-from spatial_relations_ros.datasets.examples import Dataset, split
-from spatial_relations_ros.datasets.readers import read_dataset
-from spatial_relations_ros.evaluation.vlm_questions import balanced_questions
-from spatial_relations_ros.predicates import EXCLUSIVE, PREDICATES
+from spatial_relations_ros.apps.scoring.examples import Dataset, split
+from spatial_relations_ros.core.predicates import EXCLUSIVE, PREDICATES
+from spatial_relations_ros.lab.datasets.readers import read_dataset
+from spatial_relations_ros.lab.evaluation.vlm_questions import balanced_questions
 
 
 def triplets(examples: list, count: int) -> list[dict]:

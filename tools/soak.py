@@ -19,15 +19,15 @@ from launch_xml import Launch
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 
-from spatial_relations_ros.evaluation.speed import memory_mb
-from spatial_relations_ros.harness.probe import Probe, isolate
-from spatial_relations_ros.inputs.detections import read_detections
-from spatial_relations_ros.inputs.images import decode_image
-from spatial_relations_ros.messages.kit import ROS, nanoseconds
-from spatial_relations_ros.messages.sensors import to_detections, to_image
+from spatial_relations_ros.core.scene import SECOND
+from spatial_relations_ros.io.bags.reader import Bag
+from spatial_relations_ros.io.detections import read_detections
+from spatial_relations_ros.io.images import decode_image
+from spatial_relations_ros.io.messages.kit import ROS, nanoseconds
+from spatial_relations_ros.io.messages.sensors import to_detections, to_image
+from spatial_relations_ros.lab.evaluation.speed import memory_mb
+from spatial_relations_ros.lab.harness.probe import Probe, isolate
 from spatial_relations_ros.msg import FactArray, RelationArray
-from spatial_relations_ros.replay.bag_reader import Bag
-from spatial_relations_ros.scene import SECOND
 
 CLIP = Path(__file__).resolve().parents[1] / "examples" / "demo" / "clip"
 FINDER = {"namespace": "soak/finder", "image": "/soak/image", "classes": "toy block, bowl", "use_sim_time": True}

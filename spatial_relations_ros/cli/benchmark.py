@@ -11,14 +11,14 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+from ..apps.reports.tables import Table, table_of
 from ..config import read_config
-from ..errors import InputError
-from ..evaluation import chain_speed, speed
-from ..evaluation.tables import Table, table_of
-from ..inputs.videos import Footage
+from ..core.errors import InputError
+from ..io.videos import Footage
+from ..lab.evaluation import chain_speed, speed
 from ..models.predictor import Predictor
 from ..models.runtimes.hardware import cpu_name, default_threads
-from ..pipeline import ModelSettings
+from ..seeing.pipeline import ModelSettings
 from .options import add_classes, add_settings, given_classes, positive, settings_from, write_json
 
 _MAX_FRAMES = 600  # all are held in memory, so that decoding is not timed
@@ -65,7 +65,7 @@ def _run_chain(options: Namespace, settings: ModelSettings) -> None:
     if reference:
         stages["times faster than OWL-ViT alone"] = stages["OWL-ViT alone"] / stages["whole chain"]
     if not options.no_node and _has_ros():
-        from ..harness.chain_timing import time_launched
+        from ..lab.harness.chain_timing import time_launched
 
         detector = {name: getattr(config.detector, name) for name in ("model", "classes", "device")}
         parameters = {
@@ -145,7 +145,7 @@ def _has_ros() -> bool:
 
 
 def _query_figures(predictor: Predictor) -> dict[str, float | None]:
-    from ..harness.chain_timing import time_queries
+    from ..lab.harness.chain_timing import time_queries
 
     return time_queries(speed.crowded_scene(predictor, 5), speed.crowded_scene(predictor, 64))
 
@@ -164,7 +164,7 @@ def _node_figures(settings: ModelSettings, repeats: int) -> dict[str, float | No
 def _time_node(
     settings: ModelSettings, repeats: int, large_images: bool
 ) -> tuple[list[float], list[float], float | None]:
-    from ..harness.timing import large_image_transport, time_node
+    from ..lab.harness.timing import large_image_transport, time_node
 
     predictor, frame = settings.load(), speed.crowded_frame(speed.REFERENCE_OBJECTS)
     with large_image_transport() if large_images else nullcontext():

@@ -1,12 +1,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..datasets.readers import read_dataset
-from ..errors import InputError
-from ..evaluation.model_report import result_tables, write_model_report
-from ..evaluation.scoring import scored_part
-from ..training.comparison import compare
-from ..training.recipe import expanded, read_recipe
+from ..apps.scoring.matching import scored_part
+from ..core.errors import InputError
+from ..lab.datasets.readers import read_dataset
+from ..lab.evaluation.model_report import result_tables, write_model_report
+from ..lab.training.comparison import compare
+from ..lab.training.recipe import expanded, read_recipe
 from .options import positive, write_json
 from .train import add_training_arguments, recipe_overrides
 

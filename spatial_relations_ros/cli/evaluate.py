@@ -1,12 +1,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..datasets.readers import read_dataset
-from ..evaluation.model_report import figures_of, result_tables, worst_mistakes, write_model_report
-from ..evaluation.scoring import score_model, score_records, scored_part
-from ..files import refuse_to_overwrite
-from ..pipeline import ModelSettings
-from ..settings import from_mapping
+from ..apps.scoring.matching import score_model, score_records, scored_part
+from ..core.files import refuse_to_overwrite
+from ..core.settings import from_mapping
+from ..lab.datasets.readers import read_dataset
+from ..lab.evaluation.model_report import figures_of, result_tables, worst_mistakes, write_model_report
+from ..seeing.pipeline import ModelSettings
 from .options import add_data, add_overwrite, add_published, add_settings, given_settings, published_from, write_json
 
 

@@ -3,13 +3,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ..datasets.readers import read_dataset
-from ..evaluation.html import Report, jpeg_of
-from ..evaluation.scoring import scored_part
-from ..evaluation.vlm_benchmark import ReplyLog, ask_all, model_answers, trial_figures, vlm_tables
-from ..evaluation.vlm_questions import balanced_questions, read_questions
+from ..apps.reports.html import Report, jpeg_of
+from ..apps.scoring.matching import scored_part
+from ..core.settings import from_mapping
+from ..lab.datasets.readers import read_dataset
+from ..lab.evaluation.vlm_benchmark import ReplyLog, ask_all, model_answers, trial_figures, vlm_tables
+from ..lab.evaluation.vlm_questions import balanced_questions, read_questions
 from ..models.predictor import Predictor
-from ..settings import from_mapping
 from ..verify.methods import parse_method
 from ..verify.questions import picture
 from ..verify.settings import ClientSettings

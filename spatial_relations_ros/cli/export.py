@@ -2,20 +2,20 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..errors import InputError, ModelError
-from ..files import read_json, refuse_to_overwrite
+from ..core.errors import InputError, ModelError
+from ..core.files import read_json, refuse_to_overwrite
+from ..core.scene import MAX_OBJECTS
 from ..models.locate import locate_model
 from ..models.paper.published import load_published
 from ..models.runtimes.choice import WHOLE_SCENE
 from ..models.runtimes.half_range import HALF_MAX, largest_value
 from ..models.runtimes.onnx_export import export_model, sample_input
 from ..models.weights import load_model, save_model
-from ..objects.hub import model_folder
-from ..objects.owl.checkpoint import CONFIG
-from ..objects.owl.export import export_owl
-from ..objects.owl.finder import FILES
-from ..objects.settings import OPEN_VOCABULARY_MODEL
-from ..scene import MAX_OBJECTS
+from ..seeing.hub import model_folder
+from ..seeing.owl.checkpoint import CONFIG
+from ..seeing.owl.export import export_owl
+from ..seeing.owl.finder import FILES
+from ..seeing.settings import OPEN_VOCABULARY_MODEL
 from .options import add_overwrite, add_published, positive, published_from
 
 _HEADROOM = 4  # real images may give larger values than the sample does

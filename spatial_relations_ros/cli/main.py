@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from .. import __version__
-from ..errors import SpatialRelationsError, explain
+from ..core.errors import SpatialRelationsError, explain
 
 COMMANDS = {
     "predict": "relations in one image",

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 import yaml
 
-from ..errors import InputError
-from ..files import parse_yaml, replacing
-from ..settings import from_mapping
+from ..core.errors import InputError
+from ..core.files import parse_yaml, replacing
+from ..core.settings import from_mapping
 
 T = TypeVar("T")
 

@@ -6,21 +6,21 @@ from pathlib import Path
 import numpy as np
 
 from ..config import config_from
+from ..core.errors import InputError, ModelError
+from ..core.records import Record, check_image_size, find_object, parse_record, record_of
+from ..core.scene import Scene, boxes_of
 from ..drawing.attention import draw_attention
 from ..drawing.overlay import draw_scene, undrawable
-from ..errors import InputError, ModelError
-from ..inputs.box_files import boxes_for_image
-from ..inputs.photos import read_photo, write_photo
-from ..inputs.selection import SelectionSettings, select_objects
+from ..io.box_files import boxes_for_image
+from ..io.photos import read_photo, write_photo
+from ..io.selection import SelectionSettings, select_objects
 from ..models.predictor import Predictor
 from ..models.views import all_pairs
-from ..objects.detector import Detector
-from ..objects.settings import DetectorSettings
-from ..pipeline import ModelSettings
 from ..planning.mapping import read_mapping
 from ..planning.pddl import snapshot_of, write_problem
-from ..records import Record, check_image_size, find_object, parse_record, record_of
-from ..scene import Scene, boxes_of
+from ..seeing.detector import Detector
+from ..seeing.pipeline import ModelSettings
+from ..seeing.settings import DetectorSettings
 from .options import add_classes, add_published, add_settings, given_classes, published_from, settings_from
 
 

@@ -5,18 +5,18 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+from ..apps.replay.explain import Explanation
+from ..apps.replay.outputs import Facts, Frames, Output, Records, ResultBag, Video
+from ..apps.replay.player import Player, Selection
+from ..apps.replay.run import replay, replay_tables, write_replay_report
 from ..config import read_config
-from ..errors import InputError, SpatialRelationsError
-from ..files import refuse_to_overwrite
-from ..inputs.box_files import read_boxes
-from ..inputs.videos import VIDEO_SUFFIXES, Footage, photos_in
-from ..pipeline import ModelSettings
-from ..records import Record
-from ..replay.bag_reader import Bag, bag_files
-from ..replay.explain import Explanation
-from ..replay.outputs import Facts, Frames, Output, Records, ResultBag, Video
-from ..replay.player import Player, Selection
-from ..replay.run import replay, replay_tables, write_replay_report
+from ..core.errors import InputError, SpatialRelationsError
+from ..core.files import refuse_to_overwrite
+from ..core.records import Record
+from ..io.bags.reader import Bag, bag_files
+from ..io.box_files import read_boxes
+from ..io.videos import VIDEO_SUFFIXES, Footage, photos_in
+from ..seeing.pipeline import ModelSettings
 from .options import (
     add_classes,
     add_overrides,

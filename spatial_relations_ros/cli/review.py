@@ -2,9 +2,9 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from ..pipeline import ModelSettings
-from ..review.folder import Folder
-from ..review.server import ReviewServer
+from ..apps.review.folder import Folder
+from ..apps.review.server import ReviewServer
+from ..seeing.pipeline import ModelSettings
 from .options import add_settings, settings_from
 
 

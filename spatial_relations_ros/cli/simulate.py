@@ -5,14 +5,14 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from ..core.files import refuse_to_overwrite
+from ..core.records import image_path, read_records
 from ..drawing.overlay import contact_sheet, draw_relations
-from ..files import refuse_to_overwrite
-from ..inputs.photos import read_photo, write_photo
+from ..io.bags.writer import write_labelled_bag
+from ..io.photos import read_photo, write_photo
+from ..lab.simulation.generate import Plan, generate
+from ..lab.simulation.workcell import clip
 from ..models.runtimes.hardware import default_threads
-from ..records import image_path, read_records
-from ..replay.bag_writer import write_labelled_bag
-from ..simulation.generate import Plan, generate
-from ..simulation.workcell import clip
 from .options import add_overwrite, positive
 
 

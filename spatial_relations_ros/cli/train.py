@@ -2,11 +2,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from ..evaluation.tables import table_of
-from ..training.adaptation import general_scores, verdict
-from ..training.recipe import read_recipe
-from ..training.trainer import MODEL_FILE, train
+from ..apps.reports.tables import table_of
+from ..core.errors import InputError
+from ..lab.training.adaptation import general_scores, verdict
+from ..lab.training.recipe import read_recipe
+from ..lab.training.trainer import MODEL_FILE, train
 from .options import add_data, add_overrides, positive
 
 

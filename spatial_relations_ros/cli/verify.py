@@ -2,11 +2,11 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..inputs.box_files import boxes_for_image
-from ..inputs.photos import read_photo
+from ..core.records import check_image_size, find_object
+from ..core.scene import boxes_of
+from ..io.box_files import boxes_for_image
+from ..io.photos import read_photo
 from ..models.predictor import checked_boxes
-from ..records import check_image_size, find_object
-from ..scene import boxes_of
 from ..verify.methods import METHODS, parse_method
 from ..verify.questions import marked_question
 from ..verify.settings import ClientSettings

@@ -12,9 +12,9 @@ from collections.abc import Mapping, Sequence
 import cv2
 import numpy as np
 
-from ..inputs.rotation import upright_objects
-from ..predicates import EXCLUSIVE, PREDICATES
-from ..scene import Relation, Scene, SceneObject, boxes_of, overlaps
+from ..core.predicates import EXCLUSIVE, PREDICATES
+from ..core.scene import Relation, Scene, SceneObject, boxes_of, overlaps
+from ..io.rotation import upright_objects
 
 Colour = tuple[int, int, int]
 PALETTE: tuple[Colour, ...] = (

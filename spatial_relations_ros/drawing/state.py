@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
+from ..core.predicates import EXCLUSIVE
+from ..core.scene import Relation, Scene, changed
 from ..facts.model import HELD, TRUE, Snapshot
-from ..inputs.rotation import upright_objects
-from ..predicates import EXCLUSIVE
-from ..scene import Relation, Scene, changed
+from ..io.rotation import upright_objects
 from .overlay import FONT, draw_relations
 
 _LEAST_SIDE, _FOOTNOTES = 480, 4

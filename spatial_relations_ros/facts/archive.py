@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..predicates import CAMERA_RELATIVE, PREDICATES, UNKNOWN
-from ..scene import Triple
+from ..core.predicates import CAMERA_RELATIVE, PREDICATES, UNKNOWN
+from ..core.scene import Triple
 from .model import CLEAR, FALSE, HELD, LOOSE, TRUE, Fact, Snapshot
 
 LASTING = tuple(name for name in PREDICATES if name not in CAMERA_RELATIVE)

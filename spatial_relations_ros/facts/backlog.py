@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass, field
 
-from ..scene import SECOND, Scene
+from ..core.scene import SECOND, Scene
 
 _FRAMES, _SPAN_NS = 32, SECOND
 

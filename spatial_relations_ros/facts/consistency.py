@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..predicates import EXCLUSIVE, PREDICATES, UNKNOWN, with_implied
+from ..core.predicates import EXCLUSIVE, PREDICATES, UNKNOWN, with_implied
 from .model import FALSE, TRUE
 
 # Evidence is kept for these; the other predicates follow from them.

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..predicates import PREDICATES, UNKNOWN
+from ..core.predicates import PREDICATES, UNKNOWN
+from ..world.holding import Holding
 from .consistency import IN, ON, expanded
 from .handling import Handling
-from .holding import Holding
 from .model import CLEAR, FACT_PREDICATES, FALSE, HAND_EMPTY, HELD, LOOSE, TRUE
 from .working_set import WorkingSet
 

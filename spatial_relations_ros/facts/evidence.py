@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..predicates import CAMERA_RELATIVE, CONVERSE, OVER, PREDICATES, UNKNOWN, columns
-from ..scene import SECOND, Prediction
+from ..core.predicates import CAMERA_RELATIVE, CONVERSE, OVER, PREDICATES, UNKNOWN, columns
+from ..core.scene import SECOND, Prediction
 from .consistency import BASE, BASE_COLUMNS, IN, ON, base_cell, impossible
 from .grid import NEVER, Cell, regrid
 from .model import FALSE, TRUE

@@ -4,15 +4,15 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ..predicates import UNKNOWN
-from ..scene import SECOND, Place
+from ..core.predicates import UNKNOWN
+from ..core.scene import SECOND, Place
+from ..world.containers import container_at, is_container
+from ..world.holding import Holding
+from ..world.identity import Identity
+from ..world.places import reach
 from .consistency import IN, ON
-from .containers import container_at, is_container
 from .grid import NEVER
-from .holding import Holding
-from .identity import Identity
 from .model import FALSE, TRUE, FactSettings
-from .places import reach
 from .surroundings import Surroundings
 from .working_set import WorkingSet
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..errors import FactError, UnknownObjectError
-from ..predicates import UNKNOWN
-from ..scene import Triple
+from ..core.errors import FactError, UnknownObjectError
+from ..core.predicates import UNKNOWN
+from ..core.scene import Triple
 from .grid import NEVER, Cell, regrid
 from .model import CLEAR, FALSE, HAND_EMPTY, HELD, LOOSE, TRUE
 from .vocabulary import Predicate

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, one_line
-from ..files import read_json, replacing
-from ..scene import Place, SceneObject, Triple
+from ..core.errors import InputError, one_line
+from ..core.files import read_json, replacing
+from ..core.names import SAFE_NAME
+from ..core.scene import Place, SceneObject, Triple
 from .model import TRUE, Fact, NamedObject
-from .names import SAFE_NAME
 
 VERSION = 1
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..predicates import PREDICATES, UNKNOWN
-from ..scene import Place, SceneObject, Triple
-from ..settings import setting
+from ..core.predicates import PREDICATES, UNKNOWN
+from ..core.scene import Place, SceneObject, Triple
+from ..core.settings import setting
 
 CLEAR = "clear"  # nothing is on it
 LOOSE = "loose"  # it rests on something that was not detected

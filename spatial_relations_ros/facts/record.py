@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..records import Record
-from ..scene import Relation, SceneObject
+from ..core.records import Record
+from ..core.scene import Relation, SceneObject
 from .archive import with_remembered
 from .model import FALSE, TRUE, Snapshot
 from .vocabulary import Predicate

@@ -3,9 +3,9 @@
 import statistics
 from collections import deque
 
-from ..errors import FactError
-from ..inputs.stamps import Stamp, StampGate
-from ..scene import SECOND, Scene
+from ..core.errors import FactError
+from ..core.scene import SECOND, Scene
+from ..io.stamps import Stamp, StampGate
 from .grid import NEVER
 from .model import FactSettings
 

@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from ..errors import FactError, InputError
-from ..predicates import EXCLUSIVE, PREDICATES, UNKNOWN
-from ..scene import SECOND, Scene, Triple
+from ..core.errors import FactError, InputError
+from ..core.predicates import EXCLUSIVE, PREDICATES, UNKNOWN
+from ..core.scene import SECOND, Scene, Triple
+from ..world.identity import Identity
+from ..world.roster import Roster, Sighted
 from .backlog import Backlog, CountedFrame
 from .consistency import BASE, IN, ON, base_cell
 from .derived import all_truths, confidences_of, shown_truths, singles_of
 from .evidence import IS_VIEW, WEAKEST_VOTE, frame_evidence
 from .grid import NEVER
 from .handling import Handling
-from .identity import Identity
 from .ledger import WILDCARDS
 from .memory import Memory
 from .model import (
@@ -29,7 +30,6 @@ from .model import (
     Snapshot,
     Verdict,
 )
-from .roster import Roster, Sighted
 from .source import Sources
 from .statements import Statements
 from .surroundings import note_contacts

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry.boxes import sides
-from ..objects.appearance import unlikeness
-from ..scene import SECOND, SceneObject, Triple
-from .identity import Identity
+from ..core.geometry.boxes import sides
+from ..core.scene import SECOND, SceneObject, Triple
+from ..seeing.appearance import unlikeness
+from ..world.identity import Identity
 from .ledger import Ledger
 from .model import FALSE
 from .vocabulary import ASSERTED

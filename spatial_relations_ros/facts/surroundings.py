@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..predicates import UNKNOWN, columns
-from ..scene import Scene
+from ..core.predicates import UNKNOWN, columns
+from ..core.scene import Scene
 from .consistency import IN, ON
 from .model import FALSE, TRUE
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..scene import Triple
+from ..core.scene import Triple
 from .model import CONFIRMED, Verdict
 
 

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..predicates import PREDICATES
+from ..core.predicates import PREDICATES
 from .model import CLEAR, HAND_EMPTY, HELD, LOOSE, NamedObject
 
 SEEN, RULE, ASSERTED, ASKED = "seen", "rule", "asserted", "asked"

@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from ..geometry.space import as_arrays, gaps
-from ..predicates import UNKNOWN
+from ..core.geometry.space import as_arrays, gaps
+from ..core.predicates import UNKNOWN
+from ..world.identity import Identity
 from .archive import Archive
 from .consistency import BASE, IN
 from .evidence import IS_VIEW, Evidence
-from .identity import Identity
 from .ledger import Ledger
 from .model import FALSE, TRUE, Fact
 from .vocabulary import Predicate

@@ -9,7 +9,7 @@ import torch
 from timm.models.vision_transformer import VisionTransformer, checkpoint_filter_fn
 from torch import Tensor
 
-from ..errors import ModelError, one_line
+from ..core.errors import ModelError, one_line
 from .checkpoints import read_tensors
 from .locate import locate_backbone
 from .spec import BackboneSpec

@@ -11,7 +11,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from ..errors import ModelError, one_line
+from ..core.errors import ModelError, one_line
 
 TRUST = "SPATIAL_RELATIONS_TRUST_PTH"
 _WRAPPERS = ("model_state", "teacher", "state_dict", "model")

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit, logit
 
-from ..geometry.camera import Lens
-from ..geometry.depth import distances, surfaces
-from ..geometry.space import as_arrays, gaps, place_of
-from ..predicates import columns, decide
-from ..scene import Place, Prediction
+from ..core.geometry.camera import Lens
+from ..core.geometry.depth import distances, surfaces
+from ..core.geometry.space import as_arrays, gaps, place_of
+from ..core.predicates import columns, decide
+from ..core.scene import Place, Prediction
 
 _ORDER_STEP = 0.05  # a gap of this share of the distance is worth one logit
 _MOST_LOGITS = 8.0

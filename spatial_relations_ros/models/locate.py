@@ -4,8 +4,8 @@ import hashlib
 import os
 from pathlib import Path
 
-from ..errors import ModelError
-from ..files import shipped
+from ..core.errors import ModelError
+from ..core.files import shipped
 from .spec import BackboneSpec
 
 SHIPPED = ("default", "boxes")

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import InputError, ModelError
-from ..geometry.camera import Lens
-from ..geometry.depth import aligned_metres
-from ..inputs.photos import check_size
-from ..predicates import decide
-from ..scene import MAX_OBJECTS, Prediction
+from ..core.errors import InputError, ModelError
+from ..core.geometry.camera import Lens
+from ..core.geometry.depth import aligned_metres
+from ..core.predicates import decide
+from ..core.scene import MAX_OBJECTS, Prediction
+from ..io.photos import check_size
 from .depth_cues import with_depth
 from .locate import locate_model
 from .runtimes.choice import Runtime, open_runtime

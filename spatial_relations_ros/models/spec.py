@@ -9,8 +9,8 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from scipy.special import expit
 
-from ..errors import InputError, ModelError, one_line
-from ..settings import from_mapping
+from ..core.errors import InputError, ModelError, one_line
+from ..core.settings import from_mapping
 
 FORMAT_VERSION = 1
 METADATA_KEY = "spatial_relations_ros"

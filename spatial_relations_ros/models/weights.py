@@ -6,9 +6,9 @@ from pathlib import Path
 import torch
 from safetensors.torch import save_file
 
-from ..errors import ModelError, one_line
-from ..files import replacing
-from ..settings import suggestion
+from ..core.errors import ModelError, one_line
+from ..core.files import replacing
+from ..core.settings import suggestion
 from .backbones import load_pretrained
 from .base import RelationModel
 from .checkpoints import read_tensors

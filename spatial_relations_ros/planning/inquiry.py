@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..errors import FactError
+from ..core.errors import FactError
+from ..core.predicates import UNKNOWN
+from ..core.scene import Triple
 from ..facts.ledger import WILDCARDS
 from ..facts.model import FALSE, TRUE, Fact, FactSettings
 from ..facts.state import FactState
-from ..predicates import UNKNOWN
-from ..scene import Triple
 from .mapping import Mapping, read_mapping
 from .user_predicates import read_user_predicates
 

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
+from ..core.errors import InputError
+from ..core.files import read_yaml, shipped
+from ..core.names import plain_label, safe_stem
+from ..core.predicates import UNKNOWN
+from ..core.scene import Triple
+from ..core.settings import from_mapping, suggestion
 from ..facts.model import CLEAR, FALSE, HELD, TRUE, Snapshot
-from ..facts.names import plain_label, safe_stem
 from ..facts.vocabulary import BUILT_IN, Predicate
-from ..files import read_yaml, shipped
-from ..predicates import UNKNOWN
-from ..scene import Triple
-from ..settings import from_mapping, suggestion
 
 Atom = tuple[str, ...]  # a predicate and its arguments
 _PDDL_NAME = re.compile(r"[a-z][a-z0-9_-]*")

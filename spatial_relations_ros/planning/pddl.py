@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import FactError
+from ..core.errors import FactError
+from ..core.files import read_text, shipped
+from ..core.names import safe_stem
+from ..core.predicates import PREDICATES, UNKNOWN, columns
+from ..core.scene import Scene
 from ..facts.archive import with_remembered
 from ..facts.consistency import BASE_COLUMNS, impossible
 from ..facts.derived import Singles, all_truths
 from ..facts.model import FALSE, TRUE, NamedObject, Snapshot
-from ..facts.names import safe_stem
-from ..files import read_text, shipped
-from ..predicates import PREDICATES, UNKNOWN, columns
-from ..scene import Scene
 from .mapping import Atom, Mapping
 
 MAX_GOAL_LENGTH = 20_000

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from ..core.predicates import UNKNOWN
+from ..core.settings import setting
 from ..facts.model import FALSE, HAND_EMPTY, TRUE, Snapshot
-from ..predicates import UNKNOWN
-from ..settings import setting
 from .mapping import Atom, Mapping
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import InputError
+from ..core.errors import InputError
+from ..core.names import SAFE_NAME, plain_label
+from ..core.predicates import UNKNOWN
+from ..core.settings import suggestion
 from ..facts.model import FALSE, TRUE, NamedObject
-from ..facts.names import SAFE_NAME, plain_label
 from ..facts.vocabulary import Predicate
-from ..predicates import UNKNOWN
-from ..settings import suggestion
 
 MAX_VARIABLES, MAX_LENGTH, _MAX_DEPTH = 3, 2000, 20
 KEYWORDS = ("and", "or", "not", "imply", "exists", "forall", "is")

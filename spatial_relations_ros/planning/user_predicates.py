@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
+from ..core.errors import InputError
+from ..core.files import read_yaml
+from ..core.geometry.boxes import centre, extent
+from ..core.names import SAFE_NAME, plain_label
+from ..core.predicates import UNKNOWN
+from ..core.settings import from_mapping
 from ..facts.model import FALSE, TRUE, NamedObject
-from ..facts.names import SAFE_NAME, plain_label
 from ..facts.record import OWN_KEYS
 from ..facts.vocabulary import ASKED, ASSERTED, BUILT_IN, RULE, Predicate
-from ..files import read_yaml
-from ..geometry.boxes import centre, extent
-from ..predicates import UNKNOWN
-from ..settings import from_mapping
 from .rules import KEYWORDS, Evaluation, Rule, parse_rule
 
 VERSION, MAX_PREDICATES, AT = 1, 64, "at"

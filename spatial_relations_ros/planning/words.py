@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..core.predicates import UNKNOWN
+from ..core.scene import SECOND
 from ..facts.model import CLEAR, FACT_PREDICATES, HAND_EMPTY, HELD, TRUE, TRUTH_NAMES, NamedObject, Snapshot
 from ..facts.vocabulary import BUILT_IN, Predicate
-from ..predicates import UNKNOWN
-from ..scene import SECOND
 
 _MOST_PAIRS = 20
 

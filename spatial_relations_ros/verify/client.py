@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 import openai
 
-from ..errors import InputError, SpatialRelationsError, one_line
+from ..core.errors import InputError, SpatialRelationsError, one_line
 from .settings import OMITTABLE, ClientSettings
 
 _FAILURES_BEFORE_PAUSE = 3

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from ..errors import InputError
-from ..settings import suggestion
+from ..core.errors import InputError
+from ..core.settings import suggestion
 
 ORDERS = ("AB", "BA", "AB+BA", "BA+AB")
 REFERENCES = {

@@ -2,8 +2,8 @@
 
 from string import Template
 
-from ..errors import InputError
-from ..predicates import DEFINITIONS
+from ..core.errors import InputError
+from ..core.predicates import DEFINITIONS
 from .methods import REFERENCES, Method
 from .questions import MARKS, PHRASES, Question, prompt_label
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from ..errors import InputError
-from ..predicates import PREDICATES
-from ..scene import SceneObject, boxes_of
+from ..core.errors import InputError
+from ..core.predicates import PREDICATES
+from ..core.scene import SceneObject, boxes_of
 from .methods import Method
 
 MARKS = {"A": ("red", (255, 40, 40)), "B": ("blue", (40, 90, 255)), "C": ("green", (0, 190, 60))}

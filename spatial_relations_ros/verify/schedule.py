@@ -3,9 +3,9 @@
 from collections import deque
 from collections.abc import Collection, Mapping
 
+from ..core.predicates import CONVERSE, UNKNOWN
+from ..core.scene import SECOND, Triple
 from ..facts.model import Fact, Snapshot
-from ..predicates import CONVERSE, UNKNOWN
-from ..scene import SECOND, Triple
 from .settings import VerifierSettings
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..settings import setting
+from ..core.settings import setting
 
 OMITTABLE = ("temperature", "top_p", "seed", "max_tokens")
 

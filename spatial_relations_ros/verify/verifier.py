@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from ..core.files import read_text
 from ..facts.model import CONFIRMED, REJECTED, UNVERIFIED
-from ..files import read_text
 from .client import Client, Reply, ServerError
 from .methods import Method
 from .prompts import AXES, DEFAULT_TEMPLATE, DETAILS, build_prompt, check_template

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from helpers import KIT, STACK, detections_at, image_at, picture, predictor
 
+from spatial_relations_ros.core.errors import InputError
 from spatial_relations_ros.drawing.overlay import draw_scene
-from spatial_relations_ros.errors import InputError
-from spatial_relations_ros.inputs.rotation import upright_objects
-from spatial_relations_ros.messages.relations import from_relation_array, to_relation_array
-from spatial_relations_ros.pipeline import Pipeline, RelationSettings
+from spatial_relations_ros.io.rotation import upright_objects
+from spatial_relations_ros.ros.messages.relations import from_relation_array, to_relation_array
+from spatial_relations_ros.seeing.pipeline import Pipeline, RelationSettings
 
 
 def relate(objects=STACK, rgb=None, pipeline=None, seconds=0, **settings):

@@ -5,13 +5,13 @@ import pytest
 from helpers import DEMO, assert_obeys_rules, picture, predictor
 
 from spatial_relations_ros import Predictor, SpatialRelationsError
-from spatial_relations_ros.errors import InputError
-from spatial_relations_ros.evaluation.speed import crowded_frame
-from spatial_relations_ros.inputs.photos import read_photo
+from spatial_relations_ros.core.errors import InputError
+from spatial_relations_ros.core.predicates import PREDICATES
+from spatial_relations_ros.core.records import read_records
+from spatial_relations_ros.core.scene import boxes_of
+from spatial_relations_ros.io.photos import read_photo
+from spatial_relations_ros.lab.evaluation.speed import crowded_frame
 from spatial_relations_ros.models.locate import SHIPPED, locate_model
-from spatial_relations_ros.predicates import PREDICATES
-from spatial_relations_ros.records import read_records
-from spatial_relations_ros.scene import boxes_of
 
 RGB, BOXES = read_photo(DEMO / "coffee.jpg"), boxes_of(next(read_records(DEMO / "coffee.json")).objects)
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from spatial_relations_ros.errors import InputError
-from spatial_relations_ros.records import parse_record, read_records, write_records
+from spatial_relations_ros.core.errors import InputError
+from spatial_relations_ros.core.records import parse_record, read_records, write_records
 
 RECORD = {
     "image": "desk.jpg",

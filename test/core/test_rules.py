@@ -8,7 +8,7 @@ from helpers import assert_obeys_rules
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spatial_relations_ros.predicates import PREDICATES, UNKNOWN, decide, meanings_of, with_implied
+from spatial_relations_ros.core.predicates import PREDICATES, UNKNOWN, decide, meanings_of, with_implied
 
 ON, IN, ABOVE, UNDER, _, LEFT, RIGHT, *_ = range(9)
 

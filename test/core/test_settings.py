@@ -2,7 +2,7 @@ import pytest
 from helpers import ROOT
 
 from spatial_relations_ros.config import read_config
-from spatial_relations_ros.errors import InputError, explain
+from spatial_relations_ros.core.errors import InputError, explain
 
 
 def config(tmp_path, text):

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from helpers import outside_data, picture
 
-from spatial_relations_ros.datasets.examples import split
-from spatial_relations_ros.datasets.readers import read_dataset
-from spatial_relations_ros.errors import InputError
-from spatial_relations_ros.evaluation.metrics import Judged, calibration_error, summary
-from spatial_relations_ros.inputs.photos import write_photo
-from spatial_relations_ros.predicates import PREDICATES
+from spatial_relations_ros.apps.scoring.examples import split
+from spatial_relations_ros.apps.scoring.metrics import Judged, calibration_error, summary
+from spatial_relations_ros.core.errors import InputError
+from spatial_relations_ros.core.predicates import PREDICATES
+from spatial_relations_ros.io.photos import write_photo
+from spatial_relations_ros.lab.datasets.readers import read_dataset
 
 NOTE = {
     "_id": "1",

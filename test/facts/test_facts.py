@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from world import BOTH, GREEN, ON, RED, World, stacked
 
-from spatial_relations_ros.errors import FactError
-from spatial_relations_ros.facts.clock import StreamClock
+from spatial_relations_ros.core.errors import FactError
+from spatial_relations_ros.core.predicates import PREDICATES, UNKNOWN
 from spatial_relations_ros.facts.model import CONFIRMED, FALSE, REJECTED, TRUE, FactSettings, Verdict
 from spatial_relations_ros.facts.state import FactState
-from spatial_relations_ros.messages.facts import from_fact_array, to_fact_array
-from spatial_relations_ros.predicates import PREDICATES, UNKNOWN
+from spatial_relations_ros.ros.messages.facts import from_fact_array, to_fact_array
+from spatial_relations_ros.world.clock import StreamClock
 
 
 def test_a_steady_relation_becomes_a_fact_with_what_follows_from_it():

@@ -5,7 +5,7 @@ import pytest
 from helpers import at, scene_of
 from world import World
 
-from spatial_relations_ros.errors import FactError
+from spatial_relations_ros.core.errors import FactError
 from spatial_relations_ros.facts.model import FALSE, TRUE
 
 REST = {

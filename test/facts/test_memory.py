@@ -5,7 +5,7 @@ import pytest
 from room import view_of
 
 from spatial_relations_ros import Observer
-from spatial_relations_ros.errors import InputError
+from spatial_relations_ros.core.errors import InputError
 
 TWINS = [("cup", (-0.2, 0)), ("cup", (0.2, 0)), ("block", (0, 0.1)), ("apple", (0, 0.1, 0.08))]
 

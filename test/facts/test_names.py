@@ -7,10 +7,10 @@ import pytest
 from helpers import at, scene_of
 from world import BOTH, GREEN, ON, RED, World, stacked
 
-from spatial_relations_ros.errors import FactError
-from spatial_relations_ros.facts.clock import StreamClock
+from spatial_relations_ros.core.errors import FactError
+from spatial_relations_ros.core.predicates import UNKNOWN
 from spatial_relations_ros.facts.model import FALSE, REJECTED, TRUE
-from spatial_relations_ros.predicates import UNKNOWN
+from spatial_relations_ros.world.clock import StreamClock
 
 
 def show_boxes(world, seconds, *things, true=(), **changes):

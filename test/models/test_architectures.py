@@ -10,14 +10,14 @@ from scipy.special import logit
 from tiny import DESIGNS, TINY_VIT, tiny_recipe
 
 from spatial_relations_ros import Predictor
-from spatial_relations_ros.errors import ModelError
-from spatial_relations_ros.inputs.photos import read_photo
+from spatial_relations_ros.core.errors import ModelError
+from spatial_relations_ros.io.photos import read_photo
+from spatial_relations_ros.lab.training.trainer import Trainer
 from spatial_relations_ros.models.backbones import create_backbone, load_pretrained
 from spatial_relations_ros.models.runtimes.torch_runtime import TorchRuntime
 from spatial_relations_ros.models.spec import BackboneSpec, ModelSpec, Preprocessing
 from spatial_relations_ros.models.views import batch_of, prepare
 from spatial_relations_ros.models.weights import build_model, load_model, save_model
-from spatial_relations_ros.training.trainer import Trainer
 
 BOXES = np.array([[0, 0, 16, 16], [16, 16, 32, 32]])
 

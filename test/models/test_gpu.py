@@ -6,11 +6,11 @@ import torch
 from tiny import tiny_recipe
 
 from spatial_relations_ros import Predictor
-from spatial_relations_ros.evaluation.speed import crowded_frame
+from spatial_relations_ros.lab.evaluation.speed import crowded_frame
+from spatial_relations_ros.lab.training.trainer import train
 from spatial_relations_ros.models.runtimes.graphs import Replayed
-from spatial_relations_ros.objects.owl.on_device import TowerOnDevice
-from spatial_relations_ros.objects.owl.patches import fitted
-from spatial_relations_ros.training.trainer import train
+from spatial_relations_ros.seeing.owl.on_device import TowerOnDevice
+from spatial_relations_ros.seeing.owl.patches import fitted
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 

@@ -13,9 +13,9 @@ import torch
 from helpers import DEMO, ROOT, predictor
 
 from spatial_relations_ros import Predictor
-from spatial_relations_ros.errors import InputError, ModelError
-from spatial_relations_ros.evaluation.speed import crowded_frame, typical_ratio
-from spatial_relations_ros.inputs.photos import read_photo
+from spatial_relations_ros.core.errors import InputError, ModelError
+from spatial_relations_ros.io.photos import read_photo
+from spatial_relations_ros.lab.evaluation.speed import crowded_frame, typical_ratio
 from spatial_relations_ros.models.backbones import create_backbone
 from spatial_relations_ros.models.checkpoints import TRUST, read_tensors
 from spatial_relations_ros.models.locate import locate_model

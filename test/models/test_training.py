@@ -14,19 +14,19 @@ from scipy.special import expit
 from tiny import tiny_recipe
 
 from spatial_relations_ros import Predictor
-from spatial_relations_ros.datasets.readers import read_dataset
-from spatial_relations_ros.errors import InputError
-from spatial_relations_ros.evaluation.speed import crowded_frame
-from spatial_relations_ros.inputs.photos import read_photo
+from spatial_relations_ros.core.errors import InputError
+from spatial_relations_ros.core.predicates import PREDICATES
+from spatial_relations_ros.io.photos import read_photo
+from spatial_relations_ros.lab.datasets.readers import read_dataset
+from spatial_relations_ros.lab.evaluation.speed import crowded_frame
+from spatial_relations_ros.lab.training import trainer
+from spatial_relations_ros.lab.training.adaptation import verdict
+from spatial_relations_ros.lab.training.augment import shifted_features, vary_view
+from spatial_relations_ros.lab.training.calibrate import calibrated
+from spatial_relations_ros.lab.training.objective import make_optimiser
+from spatial_relations_ros.lab.training.recipe import Augmentation, Recipe, Source, read_recipe
+from spatial_relations_ros.lab.training.setup import initial_model, read_sources
 from spatial_relations_ros.models.spec import ModelSpec
-from spatial_relations_ros.predicates import PREDICATES
-from spatial_relations_ros.training import trainer
-from spatial_relations_ros.training.adaptation import verdict
-from spatial_relations_ros.training.augment import shifted_features, vary_view
-from spatial_relations_ros.training.calibrate import calibrated
-from spatial_relations_ros.training.objective import make_optimiser
-from spatial_relations_ros.training.recipe import Augmentation, Recipe, Source, read_recipe
-from spatial_relations_ros.training.setup import initial_model, read_sources
 
 
 def saved(recipe, path):

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from spatial_relations_ros.harness.probe import Probe, isolate
+from spatial_relations_ros.lab.harness.probe import Probe, isolate
 
 isolate()
 _NUMBERS = itertools.count()

@@ -13,14 +13,14 @@ from sensor_msgs.msg import Image
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
-from spatial_relations_ros.harness.probe import wait_until
-from spatial_relations_ros.harness.rgbd import to_camera_info, to_depth_image, to_tf
-from spatial_relations_ros.inputs.photos import read_photo
-from spatial_relations_ros.messages.kit import ROS
-from spatial_relations_ros.messages.sensors import to_detections, to_image
+from spatial_relations_ros.core.scene import SceneObject
+from spatial_relations_ros.io.messages.kit import ROS
+from spatial_relations_ros.io.messages.sensors import to_detections, to_image
+from spatial_relations_ros.io.photos import read_photo
+from spatial_relations_ros.lab.harness.probe import wait_until
+from spatial_relations_ros.lab.harness.rgbd import to_camera_info, to_depth_image, to_tf
 from spatial_relations_ros.msg import RelationArray
-from spatial_relations_ros.nodes.support.subscriptions import LATCHED
-from spatial_relations_ros.scene import SceneObject
+from spatial_relations_ros.ros.nodes.support.subscriptions import LATCHED
 from spatial_relations_ros.srv import LocateObjects, ShowObject
 
 

@@ -8,8 +8,8 @@ from rcl_interfaces.srv import ListParameters
 from update_docs import updated
 
 import spatial_relations_ros
-from spatial_relations_ros.harness.probe import wait_until
-from spatial_relations_ros.nodes.support.spin import NODES
+from spatial_relations_ros.lab.harness.probe import wait_until
+from spatial_relations_ros.ros.nodes.support.spin import NODES
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 REFERENCE = (ROOT / "docs/nodes.md").read_text()

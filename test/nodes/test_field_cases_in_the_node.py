@@ -10,12 +10,12 @@ from helpers import KIT, at
 from live import diagnosis, launch, set_parameter
 from rclpy.serialization import deserialize_message
 
-from spatial_relations_ros.harness.probe import Probe, wait_until
-from spatial_relations_ros.inputs.detections import detection_stamp
-from spatial_relations_ros.messages.kit import ROS, nanoseconds
-from spatial_relations_ros.messages.relations import from_relation_array
+from spatial_relations_ros.io.detections import detection_stamp
+from spatial_relations_ros.io.messages.kit import ROS, nanoseconds
+from spatial_relations_ros.lab.harness.probe import Probe, wait_until
 from spatial_relations_ros.msg import RelationArray
-from spatial_relations_ros.pipeline import RelationSettings
+from spatial_relations_ros.ros.messages.relations import from_relation_array
+from spatial_relations_ros.seeing.pipeline import RelationSettings
 
 NODE = "relation_node"
 AHEAD = itertools.count(100)  # seconds

@@ -22,17 +22,17 @@ from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
 
 from spatial_relations_ros import Predictor
-from spatial_relations_ros.harness.probe import Probe, wait_until
-from spatial_relations_ros.inputs.images import decode_image
-from spatial_relations_ros.inputs.photos import read_photo
-from spatial_relations_ros.messages.kit import ROS, nanoseconds
-from spatial_relations_ros.messages.relations import from_relation_array
-from spatial_relations_ros.messages.sensors import to_compressed_image
+from spatial_relations_ros.core.records import record_of
+from spatial_relations_ros.core.scene import SceneObject
+from spatial_relations_ros.io.images import decode_image
+from spatial_relations_ros.io.messages.kit import ROS, nanoseconds
+from spatial_relations_ros.io.messages.sensors import to_compressed_image
+from spatial_relations_ros.io.photos import read_photo
+from spatial_relations_ros.lab.harness.probe import Probe, wait_until
 from spatial_relations_ros.msg import Fact, FactArray, RelationArray
-from spatial_relations_ros.nodes import relation_node
-from spatial_relations_ros.nodes.support.subscriptions import LATCHED
-from spatial_relations_ros.records import record_of
-from spatial_relations_ros.scene import SceneObject
+from spatial_relations_ros.ros.messages.relations import from_relation_array
+from spatial_relations_ros.ros.nodes import relation_node
+from spatial_relations_ros.ros.nodes.support.subscriptions import LATCHED
 
 NODE = "relation_node"
 

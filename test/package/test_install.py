@@ -26,7 +26,9 @@ def test_a_wheel_holds_all_that_the_command_line_needs(tmp_path):
         ).stdout
 
     command = target / "bin/spatial-relations"
-    assert run("-c", "from spatial_relations_ros.files import shipped; print(shipped('msg'))").startswith(str(target))
+    assert run("-c", "from spatial_relations_ros.core.files import shipped; print(shipped('msg'))").startswith(
+        str(target)
+    )
     assert "(on cup_1 saucer_1)" in run(
         command, "predict", DEMO / "coffee.jpg", "--boxes", DEMO / "coffee.json", "--format", "pddl"
     )

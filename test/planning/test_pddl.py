@@ -8,7 +8,7 @@ from tidy_by_words import tidy
 from unified_planning.io import PDDLReader
 from unified_planning.shortcuts import OneshotPlanner
 
-from spatial_relations_ros.errors import FactError, InputError
+from spatial_relations_ros.core.errors import FactError, InputError
 from spatial_relations_ros.facts.model import FactSettings
 from spatial_relations_ros.facts.state import FactState
 from spatial_relations_ros.planning.mapping import read_mapping

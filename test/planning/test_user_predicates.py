@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from world import BOTH, GREEN, RED, World, stacked
 
-from spatial_relations_ros.errors import FactError, InputError
+from spatial_relations_ros.core.errors import FactError, InputError
+from spatial_relations_ros.core.predicates import UNKNOWN
 from spatial_relations_ros.facts.model import CONFIRMED, FALSE, TRUE
 from spatial_relations_ros.planning.inquiry import Inquiry
 from spatial_relations_ros.planning.mapping import Mapping
 from spatial_relations_ros.planning.pddl import write_problem
 from spatial_relations_ros.planning.words import describe
-from spatial_relations_ros.predicates import UNKNOWN
 
 OWN = """
 regions:

@@ -3,8 +3,8 @@ from bags import write_bag
 from field_cases import CASES, CLASS_NAMES, found, frame, topic_of
 from helpers import at
 
-from spatial_relations_ros.messages.relations import from_relation_array
-from spatial_relations_ros.replay.bag_reader import Bag
+from spatial_relations_ros.io.bags.reader import Bag
+from spatial_relations_ros.ros.messages.relations import from_relation_array
 
 
 def bag_of(path, messages):

@@ -15,13 +15,13 @@ from bags import frames, records_in, write_bag
 from helpers import DEMO, KIT, STACK, at, detections_at, picture
 from room import SIZE, view_of
 
-from spatial_relations_ros.harness.probe import wait_until
-from spatial_relations_ros.harness.rgbd import to_camera_info, to_depth_image, to_tf
-from spatial_relations_ros.inputs.photos import write_photo
-from spatial_relations_ros.inputs.videos import Footage
-from spatial_relations_ros.messages.sensors import to_detections, to_image
-from spatial_relations_ros.replay import outputs
-from spatial_relations_ros.scene import SceneObject
+from spatial_relations_ros.apps.replay import outputs
+from spatial_relations_ros.core.scene import SceneObject
+from spatial_relations_ros.io.messages.sensors import to_detections, to_image
+from spatial_relations_ros.io.photos import write_photo
+from spatial_relations_ros.io.videos import Footage
+from spatial_relations_ros.lab.harness.probe import wait_until
+from spatial_relations_ros.lab.harness.rgbd import to_camera_info, to_depth_image, to_tf
 
 CLIP = DEMO / "clip"
 

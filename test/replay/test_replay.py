@@ -13,14 +13,14 @@ from bags import frames, records_in, write_bag
 from helpers import DEMO, KIT, STACK, at, detections_at, image_at, outside_data, predictor, scene_of, spot_scorer
 from rosbags.convert import convert
 
-from spatial_relations_ros.evaluation.steadiness import Steadiness
-from spatial_relations_ros.inputs.photos import read_photo
-from spatial_relations_ros.messages.facts import from_fact_array
-from spatial_relations_ros.records import Record, read_records, write_records
-from spatial_relations_ros.replay import outputs
-from spatial_relations_ros.replay.bag_reader import Bag
-from spatial_relations_ros.replay.explain import overriding_rule
-from spatial_relations_ros.scene import Relation, SceneObject
+from spatial_relations_ros.apps.replay import outputs
+from spatial_relations_ros.apps.replay.explain import overriding_rule
+from spatial_relations_ros.apps.scoring.steadiness import Steadiness
+from spatial_relations_ros.core.records import Record, read_records, write_records
+from spatial_relations_ros.core.scene import Relation, SceneObject
+from spatial_relations_ros.io.bags.reader import Bag
+from spatial_relations_ros.io.photos import read_photo
+from spatial_relations_ros.ros.messages.facts import from_fact_array
 
 CLIP, LABELS = DEMO / "clip", DEMO / "clip" / "labels.jsonl"
 

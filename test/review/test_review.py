@@ -10,11 +10,11 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.support.wait import WebDriverWait
 
-from spatial_relations_ros.datasets.readers import read_dataset
-from spatial_relations_ros.errors import InputError
-from spatial_relations_ros.records import read_records
-from spatial_relations_ros.review.folder import Folder
-from spatial_relations_ros.review.server import ReviewServer
+from spatial_relations_ros.apps.review.folder import Folder
+from spatial_relations_ros.apps.review.server import ReviewServer
+from spatial_relations_ros.core.errors import InputError
+from spatial_relations_ros.core.records import read_records
+from spatial_relations_ros.lab.datasets.readers import read_dataset
 
 MARKUP = "<img src=x onerror=\"document.title='run'\">"
 OBJECTS = [

@@ -5,16 +5,16 @@ from itertools import permutations
 
 import numpy as np
 
-from spatial_relations_ros.datasets.examples import labels_of
-from spatial_relations_ros.evaluation.scoring import match_boxes
-from spatial_relations_ros.evaluation.steadiness import Steadiness
+from spatial_relations_ros.apps.scoring.examples import labels_of
+from spatial_relations_ros.apps.scoring.matching import match_boxes
+from spatial_relations_ros.apps.scoring.steadiness import Steadiness
+from spatial_relations_ros.core.predicates import PREDICATES, UNKNOWN
+from spatial_relations_ros.core.scene import SECOND, Prediction, Scene, boxes_of
 from spatial_relations_ros.facts.model import FactSettings
 from spatial_relations_ros.facts.state import FactState
-from spatial_relations_ros.objects.appearance import appearances
-from spatial_relations_ros.objects.tracking import Tracker
-from spatial_relations_ros.predicates import PREDICATES, UNKNOWN
-from spatial_relations_ros.scene import SECOND, Prediction, Scene, boxes_of
-from spatial_relations_ros.simulation.workcell import clip
+from spatial_relations_ros.lab.simulation.workcell import clip
+from spatial_relations_ros.seeing.appearance import appearances
+from spatial_relations_ros.seeing.tracking import Tracker
 
 
 def followed(seed, frames):

@@ -2,18 +2,18 @@ import numpy as np
 import pytest
 from helpers import assert_obeys_rules
 
-from spatial_relations_ros.datasets.readers import read_dataset
-from spatial_relations_ros.predicates import PREDICATES, UNKNOWN
-from spatial_relations_ros.scene import overlaps
-from spatial_relations_ros.simulation.arrange import Arranger, random_camera
-from spatial_relations_ros.simulation.labels import physical_labels, with_view_labels
-from spatial_relations_ros.simulation.layout import Layout, rested
-from spatial_relations_ros.simulation.observe import visible_boxes
-from spatial_relations_ros.simulation.paints import Painter
-from spatial_relations_ros.simulation.render import Stage
-from spatial_relations_ros.simulation.shapes import Workshop, box_shape, vessel
-from spatial_relations_ros.simulation.structures import add_structure
-from spatial_relations_ros.simulation.world import Camera, Paint, Thing
+from spatial_relations_ros.core.predicates import PREDICATES, UNKNOWN
+from spatial_relations_ros.core.scene import overlaps
+from spatial_relations_ros.lab.datasets.readers import read_dataset
+from spatial_relations_ros.lab.simulation.arrange import Arranger, random_camera
+from spatial_relations_ros.lab.simulation.labels import physical_labels, with_view_labels
+from spatial_relations_ros.lab.simulation.layout import Layout, rested
+from spatial_relations_ros.lab.simulation.observe import visible_boxes
+from spatial_relations_ros.lab.simulation.paints import Painter
+from spatial_relations_ros.lab.simulation.render import Stage
+from spatial_relations_ros.lab.simulation.shapes import Workshop, box_shape, vessel
+from spatial_relations_ros.lab.simulation.structures import add_structure
+from spatial_relations_ros.lab.simulation.world import Camera, Paint, Thing
 
 GREY = Paint()
 LEVEL = Camera(np.zeros(3), 1.0, np.pi / 2, 0.4)

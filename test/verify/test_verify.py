@@ -5,11 +5,11 @@ import pytest
 from helpers import DEMO, STACK, at, picture, scene_of
 from vlm_server import completion
 
-from spatial_relations_ros.errors import InputError
-from spatial_relations_ros.evaluation.vlm_benchmark import p_value
+from spatial_relations_ros.core.errors import InputError
+from spatial_relations_ros.core.scene import SceneObject
 from spatial_relations_ros.facts.model import FactSettings
 from spatial_relations_ros.facts.state import FactState
-from spatial_relations_ros.scene import SceneObject
+from spatial_relations_ros.lab.evaluation.vlm_benchmark import p_value
 from spatial_relations_ros.verify.methods import METHODS, parse_method
 from spatial_relations_ros.verify.prompts import build_prompt
 from spatial_relations_ros.verify.questions import MARKS, Question, choose_reference, marked_question

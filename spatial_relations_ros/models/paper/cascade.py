@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from ...errors import ModelError
+from ...core.errors import ModelError
 from ..base import Batch
 from ..spec import ModelSpec
 from .pairwise import PairwiseModel, box_mask, max_over, readout, region_tokens, touched_patches

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...errors import ModelError, one_line
-from ...predicates import meanings_of
+from ...core.errors import ModelError, one_line
+from ...core.predicates import meanings_of
 from ..base import RelationModel
 from ..checkpoints import read_tensors
 from ..spec import BackboneSpec, ModelSpec, Preprocessing

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ...errors import ModelError
+from ...core.errors import ModelError
 from ..locate import locate_backbone
 from ..spec import ModelSpec, read_spec
 from .hardware import check_device_name, cpu_has, default_threads, gpu_present

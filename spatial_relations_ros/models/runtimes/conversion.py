@@ -6,7 +6,7 @@ import sys
 import threading
 from importlib import import_module
 
-from ...errors import ModelError, SpatialRelationsError, explain
+from ...core.errors import ModelError, SpatialRelationsError, explain
 
 
 def convert_in_child(module: str, *arguments: object) -> None:

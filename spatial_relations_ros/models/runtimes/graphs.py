@@ -7,7 +7,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from ...errors import one_line
+from ...core.errors import one_line
 
 Inputs = dict[str, Tensor]
 Outputs = tuple[Tensor, ...]

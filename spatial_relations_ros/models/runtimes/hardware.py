@@ -7,7 +7,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from ...errors import ModelError
+from ...core.errors import ModelError
 
 _CPUINFO = Path("/proc/cpuinfo")
 

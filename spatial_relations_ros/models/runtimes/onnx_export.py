@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 import torch
 
-from ...files import replacing
+from ...core.files import replacing
 from ..base import RelationModel
 from ..spec import ModelSpec
 from ..views import PER_OBJECT, Arrays, all_pairs, batch_of, padded_zooms, prepare

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ...errors import InputError, ModelError
-from ...files import PACKAGE, cache_folder
-from ...scene import MAX_OBJECTS
+from ...core.errors import InputError, ModelError
+from ...core.files import PACKAGE, cache_folder
+from ...core.scene import MAX_OBJECTS
 from ..spec import spec_from_metadata
 from ..views import Arrays, batch_of, padded_batch, prepare
 from .conversion import convert_in_child

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from ...errors import ModelError, one_line
+from ...core.errors import ModelError, one_line
 from ..views import Arrays
 from .hardware import gpu_present
 

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from ...errors import ModelError
-from ...scene import MAX_OBJECTS
+from ...core.errors import ModelError
+from ...core.scene import MAX_OBJECTS
 from ..base import Batch, RelationModel
 from ..views import Arrays, batch_of, layout, padded_batch, pixel_window, prepare
 from .graphs import Replayed

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from ...predicates import CONVERSE, OVER, columns
+from ...core.predicates import CONVERSE, OVER, columns
 from ..spec import ModelSpec
 
 _MIN_SIDE = 0.004

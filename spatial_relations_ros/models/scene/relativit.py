@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...errors import ModelError
+from ...core.errors import ModelError
 from ..backbones import create_backbone
 from ..base import Batch, RelationModel
 from ..spec import ModelSpec

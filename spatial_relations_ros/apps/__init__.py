@@ -1,0 +1,1 @@
+"""What people run on recordings and cameras without ROS."""

@@ -1,0 +1,1 @@
+"""Comparing relations with labels."""

@@ -1,0 +1,1 @@
+"""Types, errors, settings, files, records and geometry. Everything else builds on these."""

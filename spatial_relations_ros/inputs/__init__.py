@@ -1,1 +1,0 @@
-"""Pixels and boxes from files and messages, and pairing them by stamp."""

@@ -1,0 +1,1 @@
+"""The standard messages of ROS, whether rclpy or a bag supplies their classes."""

@@ -1,0 +1,1 @@
+"""Training, data sets, simulation and measuring. No robot runs these."""

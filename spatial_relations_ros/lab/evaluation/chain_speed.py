@@ -1,0 +1,127 @@
+"""How long the whole chain takes, from a video's frames to facts, against what a user would write instead."""
+
+import itertools
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ...config import Config
+from ...core.geometry.camera import Lens
+from ...core.geometry.depth import in_metres
+from ...core.scene import SECOND, SceneObject
+from ...facts.model import FactSettings
+from ...facts.state import FactState
+from ...io.space import Space
+from ...models.predictor import Predictor
+from ...seeing.detector import Detector
+from ...seeing.finder import Look
+from ...seeing.follower import at_once
+from ...seeing.pipeline import Pipeline, RelationSettings, Shot
+from ...seeing.settings import OPEN_VOCABULARY_MODEL
+from .speed import REFERENCE_OBJECTS, crowded_frame, milliseconds, typical_ratio
+
+Frames = Sequence[tuple[int, np.ndarray]]
+REMEMBERED = 300
+_REFERENCE_EVERY = 40  # frames; the two take turns, so that they share the host's load
+
+
+def time_chain(
+    frames: Frames, config: Config, predictor: Predictor, reference: Callable[[np.ndarray], object] | None
+) -> dict[str, float]:
+    """Mean milliseconds a frame, by stage."""
+    spent, references = Counter[str](), list[float]()
+
+    def timed_look(work: Callable[[], Look]) -> "Future[Look]":
+        started = time.perf_counter()
+        result = at_once(work)
+        spent["finder"] += time.perf_counter() - started  # type: ignore[assignment]
+        return result
+
+    detector, pipeline, state = (
+        Detector(config.detector, timed_look),
+        Pipeline(predictor, config.relations),
+        FactState(config.facts),
+    )
+    for number, (stamp, rgb) in enumerate(frames):
+        if reference and number % _REFERENCE_EVERY == 0:
+            references.append(milliseconds(partial(reference, rgb)))
+            time.sleep(0.03)  # torch's threads spin for a while after their work
+        times = [time.perf_counter()]
+        objects = detector.detect(rgb, stamp)
+        times.append(time.perf_counter())
+        related = None if objects is None else pipeline.relate_shot(Shot(rgb, objects, stamp, "camera"))
+        times.append(time.perf_counter())
+        if related:
+            state.update(related.scene)
+        times.append(time.perf_counter())
+        spent.update(dict(zip(("following", "relations", "facts"), np.diff(times).tolist(), strict=True)))
+    spent["following"] -= spent["finder"]
+    stages = {name: 1000 * spent[name] / len(frames) for name in ("finder", "following", "relations", "facts")}
+    return (
+        stages
+        | {"whole chain": sum(stages.values())}
+        | ({"OWL-ViT alone": float(np.median(references))} if references else {})
+    )
+
+
+def plain_detector(names: Sequence[str], device: str, threads: int) -> Callable[[np.ndarray], object]:
+    """OWL-ViT from `transformers`, in float32."""
+    import torch
+    import transformers
+
+    torch.set_num_threads(threads)
+    processor = transformers.AutoProcessor.from_pretrained(OPEN_VOCABULARY_MODEL)
+    model = transformers.AutoModelForZeroShotObjectDetection.from_pretrained(OPEN_VOCABULARY_MODEL).to(device).eval()
+
+    def detect(rgb: np.ndarray) -> object:
+        with torch.inference_mode():
+            return model(**processor(text=[list(names)], images=rgb, return_tensors="pt").to(device)).logits.cpu()
+
+    detect(np.zeros((64, 64, 3), np.uint8))
+    return detect
+
+
+def memory_overhead(predictor: Predictor, repeats: int) -> float:
+    """The share that depth, a pose and 300 remembered objects add to a frame of ten, from boxes to facts."""
+    rgb, boxes = crowded_frame(REFERENCE_OBJECTS)
+    objects = [SceneObject(str(number), "block", tuple(box)) for number, box in enumerate(boxes.tolist())]
+    millimetres, lens = np.full(rgb.shape[:2], 1000, np.uint16), Lens(500, 500, 320, 240)
+
+    def timer(remembers: bool) -> Callable[[], float]:
+        pipeline, state = Pipeline(predictor, RelationSettings(skip_unchanged=False)), FactState(FactSettings())
+        stamps, pose = itertools.count(SECOND, SECOND // 5), np.eye(4)
+
+        def run() -> None:
+            space = Space(in_metres(millimetres), lens, pose, "map") if remembers else Space()
+            state.update(pipeline.relate_shot(Shot(rgb, objects, next(stamps), "camera", space=space)).scene)
+
+        if remembers:
+            scene = pipeline.relate_shot(
+                Shot(rgb, objects, 0, "camera", space=Space(in_metres(millimetres), lens, pose, "map"))
+            ).scene
+            for place, _ in itertools.product(range(1, 1 + REMEMBERED // REFERENCE_OBJECTS), range(4)):
+                shift = np.array([3.0 * place, 0, 0])
+                elsewhere = tuple(
+                    replace(
+                        item,
+                        id=f"{place}-{item.id}",
+                        place=replace(item.place, position=tuple(item.place.position + shift)),
+                    )
+                    for item in scene.objects
+                    if item.place
+                )
+                there = np.vstack([np.column_stack([np.eye(3), shift]), [0, 0, 0, 1]])
+                view = scene.viewpoint and replace(scene.viewpoint, pose=there)
+                state.update(replace(scene, objects=elsewhere, stamp_ns=next(stamps), viewpoint=view))
+        for _ in range(5):
+            run()
+        assert len(state.objects()) == REFERENCE_OBJECTS + REMEMBERED * remembers
+        return partial(milliseconds, run)
+
+    plain, remembering = timer(False), timer(True)
+    return typical_ratio(*zip(*((remembering(), plain()) for _ in range(repeats)), strict=True)) - 1

@@ -1,1 +1,0 @@
-"""Finding objects in a camera's frames, and giving each the same id from frame to frame."""

@@ -1,0 +1,1 @@
+"""Our messages, and the nodes that translate between them and the chain."""

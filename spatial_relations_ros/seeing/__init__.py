@@ -1,0 +1,1 @@
+"""One camera: find boxes, name them, follow them, and relate them."""

@@ -1,0 +1,54 @@
+import json
+
+import numpy as np
+import pytest
+
+from spatial_relations_ros.core.errors import InputError
+from spatial_relations_ros.io.box_files import read_boxes
+from spatial_relations_ros.io.class_names import read_class_names
+from spatial_relations_ros.io.photos import write_photo
+
+COCO = {
+    "images": [{"id": 4, "file_name": "a.png", "width": 200, "height": 100}],
+    "categories": [{"id": 9, "name": "чашка\u00a0"}],
+    "annotations": [{"image_id": 4, "category_id": 9, "bbox": [20, 10, 40, 30]}],
+}
+LABELME = {
+    "imagePath": "a.png",
+    "shapes": [{"label": "чашка", "shape_type": "rectangle", "points": [[60, 40], [20, 10]]}],
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("c.json", json.dumps(COCO)), ("a.json", json.dumps(LABELME)), ("a.txt", "1 0.2 0.25 0.2 0.3\r\n\r\n")],
+)
+def test_other_programs_boxes_are_unchecked_records(tmp_path, name, text):
+    write_photo(tmp_path / "a.png", np.zeros((100, 200, 3), np.uint8))
+    (tmp_path / "classes.txt").write_text("plate\nчашка\n")  # noqa: RUF001
+    (tmp_path / name).write_text(text)
+    (record,) = read_boxes(tmp_path / name)
+    assert [(item.label, item.box) for item in record.objects] == [("чашка", pytest.approx((20, 10, 60, 40)))]
+    assert record.extra == {"checked": False}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("n.json", '["person", "tea cup"]'),
+        ("n.json", '{"0": "person", "1": "tea cup"}'),
+        ("n.txt", "0 person\n1 tea cup"),
+        ("n.txt", "\ufeff0: person\r\n1: tea cup\r\n"),
+        ("n.yaml", "classes: [person, tea cup]"),
+        ("n.csv", "id;name\n0;person\n1;tea cup"),
+    ],
+)
+def test_class_names_in_their_usual_forms(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert read_class_names(tmp_path / name) == {"0": "person", "1": "tea cup"}
+
+
+def test_another_form_is_refused_with_those_that_work(tmp_path):
+    (tmp_path / "n.pbtxt").write_text("item {\n id: 1\n name: 'cup'\n}")
+    with pytest.raises(InputError, match="one name a line"):
+        read_class_names(tmp_path / "n.pbtxt")

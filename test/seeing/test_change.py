@@ -1,0 +1,61 @@
+"""The models rest while nothing changes, and miss no change for it."""
+
+import numpy as np
+import pytest
+from helpers import STACK, at, picture, predictor
+
+from spatial_relations_ros.seeing.finder import Look
+from spatial_relations_ros.seeing.follower import Follower
+from spatial_relations_ros.seeing.pipeline import Pipeline, RelationSettings, Shot
+from spatial_relations_ros.seeing.settings import FollowSettings
+
+BASE = picture() // 2 + 40
+
+
+class BlindFinder:
+    device = "cpu"
+
+    def look(self, rgb, names):
+        return Look(np.array([[0.0, 0, 9, 9]]), np.zeros((1, len(names))), np.ones((1, 4)))
+
+
+def with_small_object(_):
+    rgb = BASE.copy()
+    rgb[210:234, 300:324] = 255
+    return rgb
+
+
+def drifting(step):
+    return (BASE * (1 - step / 60) + np.roll(BASE, 8, 1) * (step / 60)).astype(np.uint8)
+
+
+CHANGES = {
+    "none": lambda _: BASE,
+    "small object": with_small_object,
+    "slow drift": drifting,
+    "lighting": lambda step: BASE + step,
+}
+
+
+def noisy_frames(change):
+    """Three still seconds, and then three with the change."""
+    noises = np.random.default_rng(0).normal(0, 4, (3, *BASE.shape)).astype(np.int16)
+    for step in range(60):
+        rgb = BASE if step < 30 else CHANGES[change](step - 30)
+        yield at(step / 10), np.clip(rgb + noises[step % 3], 0, 255).astype(np.uint8)
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_the_finder_looks_again_only_after_a_change(change):
+    follower, looks = Follower(BlindFinder(), FollowSettings(classes=("cup",))), []
+    for stamp, rgb in noisy_frames(change):
+        follower.step(rgb, stamp)
+        looks.append(follower.looks)
+    assert (looks[29], looks[-1] > 1) == (1, change != "none")
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_the_relation_model_runs_again_only_after_a_change(change):
+    pipeline = Pipeline(predictor("boxes"), RelationSettings())
+    fresh = [pipeline.relate_shot(Shot(rgb, STACK, stamp, "camera")).scene.fresh for stamp, rgb in noisy_frames(change)]
+    assert (any(fresh[15:30]), any(fresh[30:])) == (False, change != "none")
