@@ -11,11 +11,14 @@ DATA = {f"{NAME}.share.{folder}": folder for folder in ("config", "msg", "resour
 REQUIRED = [line for line in Path("requirements.txt").read_text().splitlines() if not line.startswith("#")]
 REPORT = ["matplotlib>=3.5", "scikit-learn>=1.0"]
 EXTRAS = {
+    "cluster": ["distributed>=2023.1"],
     "detector": ["transformers>=4.45"],
+    "lerobot": ["pyarrow>=12"],
+    "mcp": ["mcp>=2"],
     "report": REPORT,
     "simulation": ["mujoco>=3.3.3", "trimesh>=4.6"],
     "training": [*REPORT, "tensorboard>=2.10"],
-    "video": ["av>=11"],
+    "video": [],  # PyAV is always installed
     "vlm": ["openai>=1.40"],
 }
 

@@ -1,5 +1,5 @@
 # Parameters of every node. The commented lines show the defaults; docs/nodes.md lists them all.
-# `spatial-relations replay --config` reads this file too. A value set here wins over a launch argument.
+# `spatial-relations replay --config` reads this file too. A launch argument that you type wins over it.
 # It is for `config:=` only: `ros2 param load` may apply every section to the one node that it is given.
 # Quote "on" in lists: ROS reads the bare word as a boolean.
 
@@ -31,8 +31,8 @@
     # name_prefix: ""         # to keep several cameras apart
     # mapping: ""             # onto your own PDDL domain; see mapping.yaml
     # user_predicates: ""     # your own rules, regions, assertions and questions
-    # grippers: [""]          # std_msgs/Bool topics, each true while its gripper holds something
-    # overrule: false         # let the verifier's verdicts change facts
+    # grippers: [""]          # each a std_msgs/Bool topic, or TOPIC:JOINT:LOW:HIGH
+    # overrule: false         # let the verifier overturn even clear facts
 
 /**/verifier_node:
   ros__parameters:
@@ -48,5 +48,6 @@
 /**/detector_node:
   ros__parameters:
     min_score: 0.7            # for a detector with fixed classes
+    # min_confidence: 0.6     # how sure it must be of one of your classes
     # For example:
     # classes: [cup, saucer, table]

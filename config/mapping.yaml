@@ -23,9 +23,11 @@ default_type: thing
 # One-place predicates that follow from the label.
 traits:
   surface: &surfaces [table, dining table, desk, counter, shelf, bench, bed, couch, sofa, chair, floor]
-  container: [basket, bin, bowl, box, crate, cup, drawer, mug, pan, pot, sink]
 traits_unless:
   movable: *surfaces
+
+# The one-place predicate of whatever the facts take for a container.
+container_trait: container
 
 # Predicates without arguments that every problem starts with.
 always: []

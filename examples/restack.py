@@ -23,9 +23,10 @@ from spatial_relations_ros.action import WaitForFact
 from spatial_relations_ros.core.files import shipped
 from spatial_relations_ros.core.scene import SECOND, boxes_of, overlaps
 from spatial_relations_ros.io.messages.kit import nanoseconds
-from spatial_relations_ros.lab.harness.probe import Probe, isolate, wait_until
+from spatial_relations_ros.lab.harness.probe import Probe, isolate
 from spatial_relations_ros.lab.simulation.workcell import Workcell
 from spatial_relations_ros.msg import FactArray, RelationArray
+from spatial_relations_ros.ros.client import wait_until
 from spatial_relations_ros.ros.nodes.support.subscriptions import LATCHED
 from spatial_relations_ros.srv import EditFacts, GetProblem, QueryFacts
 

@@ -2,7 +2,7 @@
 
 string id                # The detector's id, or our tracker's. Stable within an epoch.
 string label             # The class; empty if the detector gave none.
-float32 score            # The detector's score.
+float32 score            # The detector's score. The bundled one's is the probability that this is such a thing.
 float32[4] box           # x0, y0, x1, y1 in the pixels of the image as it came, clipped to it.
 uint32 detection_index   # Its place in the detection array.
 bool has_pose            # Whether the detector gave a pose.

@@ -1,25 +1,30 @@
 """The settings of all nodes together, from their parameter file or by name, without ROS."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TypeVar
 
 from .core.errors import InputError
 from .core.files import read_yaml
-from .core.settings import from_mapping, nested, suggestion
+from .core.parameter_files import SECTION, Section, sections_of
+from .core.settings import from_mapping, nested, suggestion, without_retired
 from .facts.model import FactSettings
 from .seeing.pipeline import RelationSettings
 from .seeing.settings import DetectorSettings
+from .verify.settings import VerifierSettings
 
 T = TypeVar("T")
-Section = tuple[str, dict[str, object]]  # a node's name or pattern, and its flat parameters
-_SECTION = "ros__parameters"
-_KINDS = {"relation_node": RelationSettings, "fact_node": FactSettings, "detector_node": DetectorSettings}
+_KINDS = {
+    "relation_node": RelationSettings,
+    "fact_node": FactSettings,
+    "detector_node": DetectorSettings,
+    "verifier_node": VerifierSettings,
+}
 # What `ros2 param dump` prints beside our own.
-_NOT_OURS = ("use_sim_time", "start_type_description_service", "qos_overrides", "config_file")
-# Two nodes have these, with different meanings. Without a node's name before it, such a setting is relation_node's.
-_AMBIGUOUS = ("model", "max_objects")
+_NOT_OURS = ("use_sim_time", "start_type_description_service", "qos_overrides", "config_file", "launch_argument_")
+# Two nodes have these, with different meanings. Without a node's name before it, such a setting is the first one's.
+_AMBIGUOUS = ("model", "max_objects", "min_score", "predicates", "image_size")
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,7 @@ class Config:
     relations: RelationSettings
     facts: FactSettings
     detector: DetectorSettings
+    verifier: VerifierSettings
 
 
 def read_config(path: Path | None, overrides: Mapping[str, object] | None = None) -> Config:
@@ -34,9 +40,9 @@ def read_config(path: Path | None, overrides: Mapping[str, object] | None = None
         return config_from([], overrides or {})
     content = read_yaml(path)
     try:
-        sections = list(_sections(content, ""))
+        sections = list(sections_of(content, ""))
         if not any(name.rpartition("/")[2] in ("**", "*", *_KINDS) for name, _ in sections):
-            raise InputError(f"there is no `{_SECTION}` section under relation_node, fact_node, detector_node or /**")
+            raise InputError(f"there is no `{SECTION}` section under relation_node, fact_node, detector_node or /**")
         config_from(sections, {})
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
@@ -46,7 +52,7 @@ def read_config(path: Path | None, overrides: Mapping[str, object] | None = None
 def config_from(sections: list[Section], overrides: Mapping[str, object]) -> Config:
     """An override goes to each node with such a parameter, or to the one named, as in fact_node.max_objects."""
     given: dict[str, dict[str, object]] = {node: {} for node in _KINDS}
-    for name, value in overrides.items():
+    for name, value in without_retired(overrides).items():
         name = {"detector": "detector_node.model"}.get(name, name)
         first, _, rest = name.partition(".")
         nodes = [first] if first in _KINDS else [node for node, kind in _KINDS.items() if first in _names(kind)]
@@ -69,30 +75,15 @@ def config_from(sections: list[Section], overrides: Mapping[str, object]) -> Con
         values |= {key: value for _, section in own for key, value in section.items() if not key.startswith(_NOT_OURS)}
         return from_mapping(kind, nested(values | given[node]), f"{node}.")
 
+    relations, detector = settings(RelationSettings, "relation_node"), settings(DetectorSettings, "detector_node")
+    rotation = relations.rotation or detector.rotation  # one camera, turned one way
     return Config(
-        settings(RelationSettings, "relation_node"),
+        replace(relations, rotation=rotation),
         settings(FactSettings, "fact_node"),
-        settings(DetectorSettings, "detector_node"),
+        replace(detector, rotation=rotation),
+        settings(VerifierSettings, "verifier_node"),
     )
 
 
 def _names(kind: type) -> set[str]:
     return {item.name for item in fields(kind)}
-
-
-def _sections(content: object, name: str) -> Iterator[Section]:
-    for key, value in content.items() if isinstance(content, dict) else ():
-        if key == _SECTION:
-            if not isinstance(value, dict | None):
-                raise InputError(f"{name}: `{_SECTION}` must hold `name: value` entries, not {value!r:.60}")
-            yield name, dict(_flat(value or {}, ""))
-        else:
-            yield from _sections(value, f"{name}/{str(key).strip('/')}")
-
-
-def _flat(values: dict[object, object], prefix: str) -> Iterator[tuple[str, object]]:
-    for key, value in values.items():
-        if isinstance(value, dict):
-            yield from _flat(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value

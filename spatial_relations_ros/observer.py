@@ -1,130 +1,28 @@
-"""Frames in, facts out, for Python users. It runs the stages that the nodes run, and needs no ROS."""
+"""Frames in, facts out, for Python users. It runs the chain that the nodes run, and needs no ROS."""
 
 import logging
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from types import MappingProxyType
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .chain import Chain
 from .config import config_from
-from .core.errors import FactError, InputError
+from .core.errors import InputError
 from .core.geometry.camera import Lens, checked_pose
 from .core.geometry.depth import aligned_metres
-from .core.names import plain_label
-from .core.predicates import UNKNOWN
-from .core.scene import SECOND, Box, SceneObject
-from .facts.archive import with_remembered
-from .facts.memory import read_memory, write_memory
-from .facts.model import TRUE, Snapshot
+from .core.scene import JUMP_BACK_NS, SECOND, SceneObject
+from .facts.events import Event
 from .io.space import Space
 from .models.predictor import checked_boxes, checked_size
-from .planning import mapping as domain
-from .planning.inquiry import any_of, open_state
-from .planning.pddl import write_problem
-from .planning.words import describe
-from .seeing.detector import Detector
-from .seeing.pipeline import Pipeline, Shot
+from .planning.state import State
+from .seeing.examples import Example
+from .seeing.pipeline import Shot
 
 _LOG = logging.getLogger(__name__)
 _REPORT_AFTER_NS = 3 * SECOND
-
-
-@dataclass(frozen=True)
-class Thing:
-    label: str
-    box: Box  # from the last sighting
-    seen: bool
-    position: tuple[float, ...] | None
-    size: tuple[float, ...] | None
-    age: float  # seconds since it was last seen
-
-
-class State:
-    """The facts after one frame. It never changes."""
-
-    def __init__(self, snapshot: Snapshot, mapping: domain.Mapping):
-        self._snapshot, self._mapping = snapshot, mapping
-
-    @cached_property
-    def objects(self) -> Mapping[str, Thing]:
-        snapshot = self._snapshot
-        return MappingProxyType(
-            {
-                item.name: Thing(
-                    item.sighting.label,
-                    item.sighting.box,
-                    item.seen,
-                    item.place.position if item.place else None,
-                    item.place.size if item.place else None,
-                    (snapshot.stamp_ns - item.last_seen_ns) / SECOND,
-                )
-                for item in (*snapshot.objects, *snapshot.remembered)
-            }
-        )
-
-    @cached_property
-    def facts(self) -> tuple[tuple[str, ...], ...]:
-        """Such as ("cup_1", "on", "saucer_1"), ("cup_1", "clear") and ("hand_empty",)."""
-        whole, found = self._whole, list[tuple[str, ...]]()
-        names = [item.name for item in whole.objects]
-        for s, o, plane in np.argwhere(whole.truths == TRUE).tolist():
-            predicate = self._mapping.vocabulary[plane]
-            if predicate.arity == 2 - (s == o):
-                found.append((names[s], *predicate.key.split(), *([names[o]] if s != o else [])))
-        return (*found, *((name,) for name, truth in whole.propositions.items() if truth == TRUE))
-
-    def holds(self, *words: str) -> bool | None:
-        """None if it is unknown, as for an object never seen. A label stands for any object that has it."""
-        if not 1 <= len(words) <= 3:
-            raise FactError('ask as holds("cup_1", "on", "saucer_1"), holds("cup_1", "clear") or holds("hand_empty")')
-        subject, name, other = ("", words[0], "") if len(words) == 1 else (*words, "")[:3]
-        mapping, known = self._mapping, {predicate.name: predicate for predicate in self._mapping.vocabulary}
-        if name not in known and name in (*mapping.traits, *mapping.traits_unless):
-            truths = [int(mapping.has_trait(self._whole.objects[s].sighting.label, name)) for s in self._meant(subject)]
-        elif name not in known and name in mapping.always:
-            truths = [TRUE]
-        elif triples := [(subject, name, other)] if name in known else mapping.in_our_words((subject, name, other)):
-            if len(words) != 1 + mapping.arity(name):
-                raise FactError(f"`{name}` takes {mapping.arity(name)} objects, and was given {len(words) - 1}")
-            truths = [truth for triple in triples for truth in self._truths(*triple)]
-        else:
-            raise FactError(f"there is no predicate {name!r}; known: {', '.join(known)}")
-        return None if any_of(truths) == UNKNOWN else any_of(truths) == TRUE
-
-    def describe(self) -> str:
-        return describe(self._snapshot, self._mapping.vocabulary)
-
-    def pddl(self, goal: str = "") -> str:
-        return write_problem(self._snapshot, self._mapping, goal).text
-
-    def __repr__(self) -> str:
-        return f"<State: {self.describe()}>"
-
-    @cached_property
-    def _whole(self) -> Snapshot:
-        return with_remembered(self._snapshot)
-
-    def _meant(self, text: str) -> list[int]:
-        objects = self._whole.objects
-        named = [slot for slot, item in enumerate(objects) if item.name == text]
-        return named or [
-            slot for slot, item in enumerate(objects) if plain_label(item.sighting.label) == plain_label(text)
-        ]
-
-    def _truths(self, subject: str, name: str, other: str) -> list[int]:
-        whole = self._whole
-        if name in whole.propositions:
-            return [whole.propositions[name]]
-        if name not in whole.predicates:
-            if f"{name} {other}" not in whole.predicates:
-                raise FactError(f"there is no region {other!r}")
-            name, other = f"{name} {other}", ""
-        plane = whole.truths[..., whole.predicates.index(name)]
-        return [int(plane[s, o]) for s in self._meant(subject) for o in (self._meant(other) if other else [s])]
 
 
 class Observer:
@@ -134,32 +32,49 @@ class Observer:
         if isinstance(classes := settings.get("classes"), str | list | tuple) and not any(
             map(str.strip, map(str, classes))
         ):
-            raise InputError("classes holds no name; give some, as in: cup, saucer, table")
-        self._config = config_from([], {name: value for name, value in settings.items() if value is not None})
-        self._state, self._mapping = open_state(self._config.facts)
-        self._predictor = self._config.relations.load()
-        self._pipelines: dict[str, Pipeline] = {}
-        self._detectors: dict[str, Detector] = {}
-        self._shown: list[tuple[np.ndarray, str, np.ndarray]] = []
-        self._warned: set[str] = set()
+            raise InputError("classes holds no label; give some, as in: cup, saucer, table")
+        self._chain = Chain(config_from([], {name: value for name, value in settings.items() if value is not None}))
+        self._knowledge, self._warned = self._chain.knowledge, set[str]()
         self._first_ns: int | None = None
-        Pipeline(self._predictor, self._config.relations)  # so that a wrong setting fails now
-        self._memory_file = self._config.facts.own_memory_file
-        if self._memory_file and self._memory_file.exists():
-            self._state.restore(read_memory(self._memory_file))
-        self._saved: tuple[object, ...] = self._state.outline()
+        self._now_ns = 0
+        self._stamps: dict[str, int] = {}  # each camera's latest
+        self._chain.pipeline("camera")  # so that a wrong setting fails now
+
+    @property
+    def events(self) -> list[Event]:
+        """So far, oldest first."""
+        return list(self._knowledge.events)
 
     def show(self, rgb: np.ndarray, label: str, box: ArrayLike) -> None:
         """One example of a thing that has no good name. Every camera follows it from its next frame on."""
         if not isinstance(label, str):
             raise InputError(f"the label must be text, not {label!r}")
-        example = (label, checked_boxes([box], *checked_size(rgb))[0])
-        for number, detector in enumerate(
-            list(self._detectors.values()) or [self._detector("", expects_examples=True)]
-        ):
-            detector.show(rgb, [example], keep=not number)
-        if not self._config.detector.examples:
-            self._shown.append((rgb.copy(), *example))
+        self._chain.show(rgb, [Example(label, checked_boxes([box], *checked_size(rgb))[0])])
+
+    def reject(self, name: str) -> State:
+        """This object is not what it is called. It goes at once, and stays gone; with `examples`, in later runs too."""
+        self._chain.reject(name)
+        return self._state()
+
+    def tell(self, *words: str, holds: bool = True) -> State:
+        """What the robot knows from its own actions, as in tell("cup_1", "held"). Later frames may overturn it."""
+        if not 1 <= len(words) <= 3:
+            raise InputError('tell as tell("cup_1", "on", "saucer_1") or tell("cup_1", "held", holds=False)')
+        subject, predicate, other = ("", words[0], "") if len(words) == 1 else (*words, "")[:3]
+        self._knowledge.impose((subject, predicate, other), holds, self._now_ns)
+        return self._state()
+
+    def advance(self, seconds: float) -> State:
+        """Let time pass with no frame, until `seconds` on the clock of `observe`."""
+        self._now_ns = max(self._now_ns, _stamp_of(seconds))
+        self._chain.pass_time(self._now_ns, anyway=True)
+        return self._state()
+
+    def reset(self) -> None:
+        """A new episode. What was shown or rejected is kept."""
+        self._chain.reset()
+        self._first_ns, self._now_ns, self._stamps = None, 0, {}
+        self._state()
 
     def observe(
         self,
@@ -176,38 +91,34 @@ class Observer:
         holding: bool | Sequence[bool] | None = None,
     ) -> State:
         """`seconds` is the frame's time on any clock. `holding` is the gripper's signal, or one for each gripper."""
-        size = checked_size(rgb)
+        size, stamp, facts = checked_size(rgb), _stamp_of(seconds), self._knowledge.facts
         space = self._space(size, depth, intrinsics, pose)
-        if not (isinstance(seconds, int | float | np.number) and math.isfinite(seconds) and abs(seconds) < 4e9):
-            raise InputError(f"the time must be a number of seconds, not {seconds!r}")
-        if self._state.frame_id not in (None, camera) and pose is None and not self._state.fixed_frame:
-            raise InputError(f"a second camera, {camera!r}, needs depth, intrinsics and a pose, and so does the first")
         if boxes is None and (labels is not None or ids is not None):
             raise InputError("labels and ids go with boxes")
-        stamp = round(float(seconds) * SECOND)
-        objects = (
-            self._detected(rgb, stamp, camera) if boxes is None else _given(checked_boxes(boxes, *size), labels, ids)
-        )
+        objects = [] if boxes is None else _given(checked_boxes(boxes, *size), labels, ids)
+        if facts.frame_id not in (None, camera) and pose is None and not facts.world.fixed_frame:
+            raise InputError(f"a second camera, {camera!r}, needs depth, intrinsics and a pose, and so does the first")
+        # The caller's own clock is not second-guessed as a camera's stamps are: going back begins an episode.
+        if stamp < self._stamps.get(camera, stamp) - max(JUMP_BACK_NS, SECOND // 2):
+            self._chain.start_anew(stamp)
+            self._first_ns, self._stamps = None, {}
+        self._now_ns = self._stamps[camera] = stamp
         for gripper, holds in enumerate([] if holding is None else np.ravel(holding).tolist()):
-            self._state.signal(str(gripper), bool(holds), stamp)
-        if objects is not None:
-            self._relate(Shot(rgb, objects, stamp, camera, space=space))
-        if self._memory_file and self._saved != (outline := self._state.outline()) and self._state.fixed_frame:
-            write_memory(self._memory_file, self._state.memory())
-            self._saved = outline
-        return State(self._state.snapshot(with_facts=False), self._mapping)
+            facts.signal(str(gripper), bool(holds), stamp)
+        self._chain.see(camera, Shot(rgb.copy(), objects, stamp, camera, space=space), detect=boxes is None)
+        self._first_ns = stamp if self._first_ns is None else self._first_ns
+        if boxes is None and stamp - self._first_ns >= _REPORT_AFTER_NS and "never found" not in self._warned:
+            self._warned.add("never found")
+            self._warn(self._chain.detector(camera).never_found())
+        return self._state()
 
-    def _relate(self, shot: Shot) -> None:
-        if shot.frame_id not in self._pipelines:
-            self._pipelines[shot.frame_id] = Pipeline(self._predictor, self._config.relations)
-        related = self._pipelines[shot.frame_id].relate_shot(shot)
-        try:
-            self._state.update(related.scene)
-        except FactError as error:
-            self._warn(f"A frame was left out: {error}.")
-        for text in (*self._state.notices, *(f"Objects left out: {cause}." for cause in related.dropped)):
-            self._warn(text)
-        self._state.notices = []
+    def _state(self) -> State:
+        self._chain.take_news()
+        for text in self._chain.problems:
+            self._warn(f"{text[0].upper()}{text[1:].removesuffix('.')}.")
+        if self._knowledge.has_unsaved_changes:
+            self._knowledge.save()
+        return self._knowledge.state()
 
     def _space(
         self,
@@ -219,35 +130,22 @@ class Observer:
         if pose is not None and intrinsics is None:
             raise InputError("a pose needs intrinsics, as fx, fy, cx, cy")
         return Space(
-            None if depth is None else aligned_metres(depth, size, self._config.relations.depth_scale),
+            None if depth is None else aligned_metres(depth, size, self._chain.config.relations.depth_scale),
             None if intrinsics is None else Lens.checked(intrinsics),
             None if pose is None else checked_pose(pose),
-            self._state.fixed_frame or "world",
+            self._knowledge.facts.world.fixed_frame or "world",
         )
 
-    def _detected(self, rgb: np.ndarray, stamp: int, camera: str) -> list[SceneObject] | None:
-        if camera not in self._detectors:
-            # One that `show` made before the first frame goes to the first camera.
-            self._detectors[camera] = (
-                self._detectors.pop("") if "" in self._detectors else self._detector(camera, bool(self._shown))
-            )
-        objects = self._detectors[camera].detect(rgb.copy(), stamp)
-        self._first_ns = stamp if self._first_ns is None else self._first_ns
-        if stamp - self._first_ns >= _REPORT_AFTER_NS and "never found" not in self._warned:
-            self._warned.add("never found")
-            self._warn(self._detectors[camera].never_found())
-        return objects
-
-    def _detector(self, camera: str, expects_examples: bool) -> Detector:
-        detector = self._detectors[camera] = Detector(self._config.detector, expects_examples=expects_examples)
-        for rgb, label, box in self._shown:
-            detector.show(rgb, [(label, box)])
-        return detector
-
     def _warn(self, text: str) -> None:
-        if text and text not in self._warned and len(self._warned) < 100:
+        if text and text not in self._warned:
             self._warned.add(text)
             _LOG.warning("%s", text)
+
+
+def _stamp_of(seconds: float) -> int:
+    if not (isinstance(seconds, int | float | np.number) and math.isfinite(seconds) and abs(seconds) < 4e9):
+        raise InputError(f"the time must be a number of seconds, not {seconds!r}")
+    return round(float(seconds) * SECOND)
 
 
 def _given(boxes: np.ndarray, labels: Sequence[str] | None, ids: Sequence[str | int] | None) -> list[SceneObject]:

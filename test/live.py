@@ -7,7 +7,7 @@ from launch_xml import Launch
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 
-from spatial_relations_ros.lab.harness.probe import wait_until
+from spatial_relations_ros.ros.client import wait_until
 
 
 def launch(probe, *only, parameters=None, **arguments):

@@ -3,7 +3,7 @@
 from helpers import at, scene_of
 
 from spatial_relations_ros.facts.model import FactSettings, Verdict
-from spatial_relations_ros.planning.inquiry import open_state
+from spatial_relations_ros.knowledge import Knowledge
 
 BOTH, ON = ["cup", "book"], ("cup_1", "on", "book_1")
 RED, GREEN = (1.0, 0.0), (0.0, 1.0)
@@ -11,7 +11,8 @@ RED, GREEN = (1.0, 0.0), (0.0, 1.0)
 
 class World:
     def __init__(self, rate=10, **settings):
-        (self.state, self.mapping), self.rate, self.seconds = open_state(FactSettings(**settings)), rate, 0.0
+        self.knowledge, self.rate, self.seconds = Knowledge(FactSettings(**settings)), rate, 0.0
+        self.state, self.mapping = self.knowledge.facts, self.knowledge.mapping
 
     def show(self, seconds, ids, *true, **options):
         changes = []
@@ -22,13 +23,13 @@ class World:
 
     def fact(self, phrase="cup_1 on book_1"):
         words = phrase.split()
-        return self.state.query(("", *words, "") if len(words) == 1 else (*words, "")[:3])[0]
+        return self.state.board.query(("", *words, "") if len(words) == 1 else (*words, "")[:3])[0]
 
     def truth(self, phrase="cup_1 on book_1"):
         return self.fact(phrase).truth
 
     def judge(self, verdict, triple=ON):
-        revision = self.state.query(triple)[0].revision
+        revision = self.state.board.query(triple)[0].revision
         return self.state.attach(Verdict(triple, verdict, "why", epoch=self.state.epoch, revision=revision))
 
 

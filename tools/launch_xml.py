@@ -13,6 +13,15 @@ from xml.etree import ElementTree
 import yaml
 
 PACKAGE = "spatial_relations_ros"
+_PUSHED = "pushed namespace"  # kept among the arguments, as a group scopes both
+
+
+def _within(outer: str, namespace: str) -> str:
+    """As launch_ros joins and checks namespaces."""
+    joined = (namespace if namespace.startswith("/") else f"{outer.rstrip('/')}/{namespace}").rstrip("/") or "/"
+    if not re.fullmatch(r"/|(/[A-Za-z_]\w*)+", joined):
+        raise ValueError(f"{joined!r} is no valid namespace")
+    return joined
 
 
 def install_prefix() -> Path:
@@ -48,6 +57,8 @@ def _expand(
                 arguments[tag.attrib["name"]] = text(tag.attrib["default"])
         elif tag.tag in ("let", "set_env"):
             (arguments if tag.tag == "let" else environment)[text(tag.attrib["name"])] = text(tag.attrib["value"])
+        elif tag.tag == "push-ros-namespace":
+            arguments[_PUSHED] = _within(arguments.get(_PUSHED, ""), text(tag.attrib["namespace"]))
         elif tag.tag == "group":
             yield from _expand(tag, dict(arguments), scratch, environment)
         elif tag.tag == "include":
@@ -57,7 +68,7 @@ def _expand(
         elif tag.tag == "executable":
             yield "executable", text(tag.attrib["cmd"]).split()
         elif tag.tag == "node":
-            name, namespace = tag.attrib["name"], "/" + text(tag.attrib["namespace"]).strip("/")
+            name, namespace = tag.attrib["name"], _within(arguments.get(_PUSHED, ""), text(tag.attrib["namespace"]))
             command = [
                 executable(tag.attrib["exec"]),
                 "--ros-args",

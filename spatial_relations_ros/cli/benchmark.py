@@ -14,12 +14,13 @@ from statistics import median
 from ..apps.reports.tables import Table, table_of
 from ..config import read_config
 from ..core.errors import InputError
+from ..core.outputs import guard_outputs
 from ..io.videos import Footage
 from ..lab.evaluation import chain_speed, speed
 from ..models.predictor import Predictor
 from ..models.runtimes.hardware import cpu_name, default_threads
 from ..seeing.pipeline import ModelSettings
-from .options import add_classes, add_settings, given_classes, positive, settings_from, write_json
+from .options import add_classes, add_overwrite, add_settings, given_classes, positive, settings_from, write_json
 
 _MAX_FRAMES = 600  # all are held in memory, so that decoding is not timed
 _NODE_FRAMES_PER_REPEAT = 10  # what the node or the memory adds is a small difference, which needs more frames
@@ -36,9 +37,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--no-node", action="store_true", help="skip the live nodes")
     parser.add_argument("--json", type=Path, help="write the figures here")
+    add_overwrite(parser)
 
 
 def run(options: Namespace) -> None:
+    guard_outputs([options.json], [options.video, options.model], options.overwrite)
     settings = settings_from(options, ModelSettings)
     settings = replace(settings, threads=settings.threads or default_threads())
     if options.video or options.classes:

@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..apps.scoring.matching import score_model, score_records, scored_part
-from ..core.files import refuse_to_overwrite
+from ..core.outputs import guard_outputs
 from ..core.settings import from_mapping
 from ..lab.datasets.readers import read_dataset
 from ..lab.evaluation.model_report import figures_of, result_tables, worst_mistakes, write_model_report
@@ -33,8 +33,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    if not options.overwrite:
-        refuse_to_overwrite(options.json, options.report)
+    read = [options.data, *options.predictions, *(options.model or ())]
+    guard_outputs([options.json, options.report], read, options.overwrite)
     dataset = scored_part(read_dataset(options.data, options.images, options.complete), options.split)
     scored = [score_records(path, dataset) for path in options.predictions]
     for name in options.models or ([] if scored else ["default"]):

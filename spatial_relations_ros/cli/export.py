@@ -3,7 +3,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..core.errors import InputError, ModelError
-from ..core.files import read_json, refuse_to_overwrite
+from ..core.outputs import guard_outputs
 from ..core.scene import MAX_OBJECTS
 from ..models.locate import locate_model
 from ..models.paper.published import load_published
@@ -11,10 +11,7 @@ from ..models.runtimes.choice import WHOLE_SCENE
 from ..models.runtimes.half_range import HALF_MAX, largest_value
 from ..models.runtimes.onnx_export import export_model, sample_input
 from ..models.weights import load_model, save_model
-from ..seeing.hub import model_folder
-from ..seeing.owl.checkpoint import CONFIG
-from ..seeing.owl.export import export_owl
-from ..seeing.owl.finder import FILES
+from ..seeing.export import export_detector
 from ..seeing.settings import OPEN_VOCABULARY_MODEL
 from .options import add_overwrite, add_published, positive, published_from
 
@@ -24,7 +21,10 @@ _HEADROOM = 4  # real images may give larger values than the sample does
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("output", type=Path, help="ends with .safetensors or .onnx; with --detector, a folder")
     parser.add_argument(
-        "--detector", nargs="?", const=OPEN_VOCABULARY_MODEL, help="export OWL-ViT, or this one of its kind"
+        "--detector",
+        nargs="?",
+        const=OPEN_VOCABULARY_MODEL,
+        help="export OWL-ViT, or this one of its kind, with the model that checks its labels",
     )
     parser.add_argument("--model", help="a name or a path; default: the shipped model")
     parser.add_argument("--backbone", help="folder of the backbone, in place of the hub")
@@ -52,14 +52,8 @@ def run(options: Namespace) -> None:
 def _export_detector(options: Namespace) -> None:
     if options.precision == "float16":
         raise InputError("the detector exports as int8, for a CPU, or as float32")
-    if not options.overwrite:
-        refuse_to_overwrite(options.output)
-    source = model_folder(options.detector, FILES)
-    if read_json(source / CONFIG).get("model_type") != "owlvit" or source.resolve() == options.output.resolve():
-        raise ModelError(
-            f"only OWL-ViT can be exported, into a new folder; for {options.detector}, copy its own folder"
-        )
-    export_owl(source, options.output, options.precision != "float32")
+    guard_outputs([options.output], [options.detector], options.overwrite)
+    export_detector(options.detector, options.output, options.precision or "int8")
 
 
 def _export_model(options: Namespace) -> None:
@@ -72,9 +66,8 @@ def _export_model(options: Namespace) -> None:
         )
     if options.objects and not (as_onnx and 2 <= options.objects <= MAX_OBJECTS):
         raise InputError(f"--objects is for ONNX, and takes 2 to {MAX_OBJECTS}")
-    if not options.overwrite:
-        refuse_to_overwrite(options.output)
     path = locate_model(options.model)
+    guard_outputs([options.output], [path, options.backbone], options.overwrite)
     model = (
         load_published(path, **published_from(options))
         if path.suffix in (".pth", ".pt")

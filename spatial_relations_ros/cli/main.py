@@ -15,6 +15,9 @@ from ..core.errors import SpatialRelationsError, explain
 COMMANDS = {
     "predict": "relations in one image",
     "replay": "the facts in a video or a bag, as the nodes would have published them",
+    "judge": "whether goals were met in recordings, when, and what went wrong",
+    "watch": "a live page for a camera or a recording, on which you show and correct objects",
+    "mcp": "the facts as tools for a language-model agent",
     "verify": "a vision-language model's opinion on one relation",
     "review": "check and correct labels in a browser",
     "simulate": "labelled scenes or a labelled bag, from MuJoCo",
@@ -36,8 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # records are UTF-8, whatever the locale
-    # FFmpeg's and OpenCV's own complaints about a bad video would bury our one line.
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    # OpenCV's own complaints about a bad image would bury our one line.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     logging.basicConfig(format="%(message)s")
     # The hub's client logs every retry, which would bury our one line.

@@ -1,6 +1,7 @@
 """Flags that several subcommands share."""
 
 import json
+import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Collection
 from dataclasses import fields
@@ -12,6 +13,7 @@ import yaml
 from ..core.errors import InputError
 from ..core.files import parse_yaml, replacing
 from ..core.settings import from_mapping
+from ..seeing.pipeline import ModelSettings
 
 T = TypeVar("T")
 
@@ -54,15 +56,50 @@ def add_overrides(parser: ArgumentParser, example: str) -> None:
 
 def add_classes(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--classes", nargs="+", metavar="NAME", help="find these things, as in: cup saucer 'milk carton'"
+        "--classes", nargs="+", metavar="LABEL", help="find these things, as in: cup saucer 'milk carton'"
     )
     parser.add_argument("--detector", help="another detector on the hub, or the folder of one")
 
 
 def given_classes(options: Namespace) -> dict[str, object]:
     if options.classes is not None and not any(name.strip() for name in options.classes):
-        raise InputError("--classes holds no name; give some, as in: --classes cup saucer table")
+        raise InputError("--classes holds no label; give some, as in: --classes cup saucer table")
     return {name: value for name in ("classes", "detector") if (value := getattr(options, name))}
+
+
+def add_chain(parser: ArgumentParser) -> None:
+    """The flags of every command that runs the whole chain."""
+    add_classes(parser)
+    parser.add_argument("--examples", metavar="FOLDER", help="keeps what is shown and rejected, and gives it back")
+    parser.add_argument("--config", type=Path, help="the nodes' parameter file")
+    add_overrides(parser, "min_confidence=0.7 or thresholds.on=0.6")
+    add_settings(parser, ModelSettings)
+    parser.add_argument("--base-url", help="an OpenAI-compatible endpoint, which turns the verifier on")
+    parser.add_argument("--vlm", help="the vision-language model to ask there")
+
+
+def add_reading(parser: ArgumentParser) -> None:
+    """The flags of every command that replays recordings."""
+    parser.add_argument(
+        "--objects", type=Path, metavar="RECORD", help="follow these labelled boxes, from its stamp_ns on"
+    )
+
+    group = parser.add_argument_group("what to read")
+    for topic in ("image", "detections", "relations"):
+        group.add_argument(f"--{topic}-topic", metavar="TOPIC", help="needed only if the bag has several")
+    group.add_argument("--start", type=seconds, default=0.0, help="seconds from the start of the bag")
+    group.add_argument("--end", type=seconds, help="likewise")
+    group.add_argument("--fps", type=frame_rate, default=10.0, help="for a folder of images (default: %(default)s)")
+    group.add_argument("--stride", type=positive, default=1, help="take every Nth frame")
+    group.add_argument("--detect", action="store_true", help="use the bundled detector even if the bag has detections")
+    group.add_argument("--as-recorded", action="store_true", help="rebuild the facts from the bag's own relations")
+
+
+def chain_overrides(options: Namespace) -> dict[str, object]:
+    if bool(options.base_url) != bool(options.vlm) and not options.config:
+        raise InputError("the verifier needs both --base-url and --vlm")
+    named = {name: value for name in ("examples", "base_url", "vlm") if (value := getattr(options, name))}
+    return dict(options.set) | given_settings(options, ModelSettings) | given_classes(options) | named
 
 
 def add_data(parser: ArgumentParser) -> None:
@@ -95,6 +132,18 @@ def positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise ArgumentTypeError(f"must be a whole number from 1, not {text!r}")
     return int(text)
+
+
+def seconds(text: str) -> float:
+    if not (math.isfinite(value := float(text)) and 0 <= value < 4e9):
+        raise ArgumentTypeError(f"must be a number of seconds from 0, not {text!r}")
+    return value
+
+
+def frame_rate(text: str) -> float:
+    if not 0.001 <= float(text) <= 1000:
+        raise ArgumentTypeError(f"must be from 0.001 to 1000, not {text}")
+    return float(text)
 
 
 def write_json(path: Path, content: Any) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..config import config_from
 from ..core.errors import InputError, ModelError
+from ..core.outputs import guard_outputs
 from ..core.records import Record, check_image_size, find_object, parse_record, record_of
 from ..core.scene import Scene, boxes_of
 from ..drawing.attention import draw_attention
@@ -21,7 +22,15 @@ from ..planning.pddl import snapshot_of, write_problem
 from ..seeing.detector import Detector
 from ..seeing.pipeline import ModelSettings
 from ..seeing.settings import DetectorSettings
-from .options import add_classes, add_published, add_settings, given_classes, published_from, settings_from
+from .options import (
+    add_classes,
+    add_overwrite,
+    add_published,
+    add_settings,
+    given_classes,
+    published_from,
+    settings_from,
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -45,14 +54,15 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--attention", nargs=3, metavar=("SUBJECT", "OBJECT", "OUT"), help="draw where RelatiViT or CrossAttnViT looks"
     )
     add_settings(parser, ModelSettings)
+    add_overwrite(parser)
     add_published(parser)
 
 
 def run(options: Namespace) -> None:
     rgb = read_photo(options.image)
     height, width = rgb.shape[:2]
-    if options.overlay and options.overlay.resolve() == options.image.resolve():
-        raise InputError("--overlay would replace the image itself; choose another name")
+    written = [options.overlay, options.attention and Path(options.attention[2])]
+    guard_outputs(written, [options.image, options.boxes], options.overwrite)
     if options.boxes and options.classes:
         raise InputError("give --boxes or --classes, not both")
     mapping = read_mapping(options.mapping) if options.format == "pddl" else None

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ..core.files import refuse_to_overwrite
+from ..core.outputs import guard_outputs
 from ..core.records import image_path, read_records
 from ..drawing.overlay import contact_sheet, draw_relations
 from ..io.bags.writer import write_labelled_bag
@@ -48,8 +48,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     if options.bag:
-        if not options.overwrite:
-            refuse_to_overwrite(options.output)
+        guard_outputs([options.output], [], options.overwrite)
         shots = tqdm(clip(abs(options.seed), options.bag), "simulating", options.bag, unit="frame", disable=None)
         write_labelled_bag(options.output, ((shot.rgb, shot.detections, shot.truth) for shot in shots))
         print(options.output)

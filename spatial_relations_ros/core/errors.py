@@ -38,6 +38,9 @@ def one_line(error: BaseException) -> str:
 _EXTRAS = {
     "transformers": "detector",
     "openai": "vlm",
+    "distributed": "cluster",
+    "pyarrow": "lerobot",
+    "mcp": "mcp",
     "matplotlib": "report",
     "sklearn": "report",
     "mujoco": "simulation",

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from platformdirs import user_cache_path
 
 from .errors import InputError, one_line
 
@@ -97,7 +98,8 @@ def read_yaml(path: Path) -> dict[Any, Any]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` only once it is whole."""
+    """Yield a scratch path that takes the place of `path` only once it is whole. A link stays a link."""
+    path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
     try:
@@ -109,14 +111,8 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def refuse_to_overwrite(*paths: Path | None) -> None:
-    for path in paths:
-        if path is not None and path.exists():
-            raise InputError(f"{path} exists; choose another name, or pass --overwrite")
-
-
 def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "spatial_relations_ros"
+    return user_cache_path("spatial_relations_ros")
 
 
 def shipped(relative: str) -> Path:

@@ -17,3 +17,9 @@ def safe_stem(text: str) -> str:
 def plain_label(label: str) -> str:
     """Equal for labels that differ only in case, spacing or the form of their letters, in any script."""
     return " ".join(re.split(r"[\s_-]+", unicodedata.normalize("NFKC", label).casefold())).strip()
+
+
+def plain_words(label: str) -> str:
+    """A label may be anything, so only a few plain words of it reach a prompt or a comment."""
+    kept = (letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in label[:200])
+    return " ".join("".join(kept).split()[:4])[:40] or "object"

@@ -1,5 +1,6 @@
 """The scene record, read and written."""
 
+import difflib
 import json
 import math
 import re
@@ -125,6 +126,9 @@ def parse_record(content: Any) -> Record:
     if not isinstance(content, dict) or "objects" not in content:
         raise InputError('a scene record looks like {"objects": [{"box": [x0, y0, x1, y1]}]}; "objects" is missing')
     rest = dict(content)
+    for key in () if "relations" in rest else rest:
+        if difflib.get_close_matches(key.lower(), ["relations", "relationships"], 1, 0.85):
+            raise InputError(f'the key "{key}" must be "relations"')
     version = _whole(rest, "version")
     if version is not None and version > VERSION:
         raise InputError(f"the record has version {version}, and this release reads up to {VERSION}; upgrade it")

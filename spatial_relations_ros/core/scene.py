@@ -1,7 +1,7 @@
 """The plain types that everything passes around."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ MAX_IMAGE_SIDE = 16384
 MAX_IMAGE_PIXELS = 64_000_000
 MAX_OBJECTS = 256
 SECOND = 1_000_000_000
+NEVER = -(2**62)  # a time long before any stamp
 JUMP_BACK_NS = SECOND // 10  # stamps that go back further than this start a new epoch
 
 Box = tuple[float, float, float, float]
@@ -46,6 +47,21 @@ class SceneObject:
     appearance: tuple[float, ...] = ()
     extra: dict[str, Any] = field(default_factory=dict)  # a record's keys that we do not know
     place: Place | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Cues:
+    """What a camera's chain knows of a frame beyond its objects. With a user's own detector, it is less."""
+
+    blind: str = ""  # why the frame shows nothing of the present, if so
+    followed: bool = False  # the bundled detector finds whatever stands where it stood, so a missing thing has moved
+    predicted: tuple[str, ...] = ()  # ids of the objects whose boxes were not measured
+    withdrawn: tuple[str, ...] = ()  # ids that turned out not to be what they were called
+    grippers: tuple[Box, ...] = ()  # and hands
+    touched: tuple[str, ...] = ()  # ids of the objects that an arm or a hand is with
+    tentative: tuple[SceneObject, ...] = ()  # not sure enough to be followed
+    labels: tuple[str, ...] = ()  # that are looked for
+    motion: np.ndarray | None = None  # as in Scene
 
 
 @dataclass(frozen=True)
@@ -99,9 +115,18 @@ class Scene:
     # How the camera's motion moved the picture since the frame before, as a 3x3 matrix.
     motion: np.ndarray | None = field(default=None, compare=False)
     fresh: bool = True  # False if nothing changed, and the prediction is an earlier frame's
+    cues: Cues = field(default_factory=Cues, compare=False)
 
     def relations(self, everything: bool = False) -> list[Relation]:
         return self.prediction.relations([item.id for item in self.objects], everything)
+
+    def only(self, positions: Sequence[int]) -> "Scene":
+        """The same frame with these of its objects."""
+        if len(positions) == len(self.objects):
+            return self
+        whole, block = self.prediction, np.ix_(positions, positions)
+        prediction = replace(whole, probabilities=whole.probabilities[block], holds=whole.holds[block])
+        return replace(self, objects=tuple(self.objects[position] for position in positions), prediction=prediction)
 
 
 def changed(item: SceneObject, **fields: Any) -> SceneObject:

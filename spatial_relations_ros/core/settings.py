@@ -1,6 +1,7 @@
 """Settings are dataclasses. A field is declared once, and that feeds the nodes, the YAML files and the docs."""
 
 import difflib
+import logging
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, Field, field, fields, is_dataclass
@@ -10,6 +11,9 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 from .errors import InputError
 
 T = TypeVar("T")
+# Settings that stored config files may have, and that mean nothing any more.
+_RETIRED = {"min_name_score": "labels now have probabilities, and min_confidence sets how sure they must be"}
+_QUOTE_ON = '''; ROS reads a bare on as true, so quote it, as in "['on', 'in']"'''
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
@@ -51,6 +55,13 @@ def from_mapping(kind: type[T], values: Any, prefix: str = "") -> T:
     return kind(**converted)
 
 
+def without_retired(values: Mapping[str, T]) -> dict[str, T]:
+    for name in values:
+        if reason := _RETIRED.get(name.rpartition(".")[2]):
+            logging.getLogger(__name__).warning("%s has no effect: %s.", name, reason)
+    return {name: value for name, value in values.items() if name.rpartition(".")[2] not in _RETIRED}
+
+
 def nested(flat: Mapping[str, Any]) -> dict[str, Any]:
     """ROS writes `thresholds: {on: 0.5}` as `thresholds.on`."""
     result: dict[str, Any] = {}
@@ -82,7 +93,8 @@ def _convert(hint: Any, value: Any, where: str) -> Any:
     if origin is tuple:
         if not isinstance(value, list | tuple) or (arguments[-1] is not ... and len(value) != len(arguments)):
             count = "" if arguments[-1] is ... else f" of {len(arguments)}"
-            raise InputError(f"{where} must be a list{count} in [ ], not {value!r:.80}")
+            advice = _QUOTE_ON if isinstance(value, str) and value.startswith("[") else ""
+            raise InputError(f"{where} must be a list{count} in [ ], not {value!r:.80}{advice}")
         return tuple(_convert(arguments[0], item, f"{where}[{index}]") for index, item in enumerate(value))
     try:
         if isinstance(value, str | int | float) and isinstance(value, bool) == (hint is bool):

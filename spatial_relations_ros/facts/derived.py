@@ -1,16 +1,20 @@
 """From beliefs about pairs, and what is known of single objects, to the truth of every built-in predicate."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..core.predicates import PREDICATES, UNKNOWN
-from ..world.holding import Holding
+from ..core.scene import SECOND
+from ..world.attachment import Attachment
+from ..world.objects import Sight
+from ..world.world import World
 from .consistency import IN, ON, expanded
-from .handling import Handling
 from .model import CLEAR, FACT_PREDICATES, FALSE, HAND_EMPTY, HELD, LOOSE, TRUE
 from .working_set import WorkingSet
+
+_TRUTHS = {True: TRUE, False: FALSE, None: UNKNOWN}
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Singles:
     underside_free: np.ndarray
     held: np.ndarray
     hand_empty: int
+    known: Sequence[bool] = ()  # whether its whereabouts are
 
 
 def all_truths(beliefs: np.ndarray, singles: Singles, planes: int = len(FACT_PREDICATES)) -> np.ndarray:
@@ -41,37 +46,29 @@ def all_truths(beliefs: np.ndarray, singles: Singles, planes: int = len(FACT_PRE
     return truths
 
 
-def singles_of(working: WorkingSet, holding: Holding, stale_before_ns: int, current: Collection[int]) -> Singles:
-    held, archive, rows = holding.held, working.archive, []
-    # A gripper holds something, and nobody knows what: it may be anything that is out of sight.
-    is_mystery = not holding.hand_empty and not held
-    contained = (working.evidence.belief[..., IN] == TRUE).any(1).tolist()
-    for identity, is_contained in zip(working.members, contained, strict=True):
-        known = identity.last_seen_ns >= stale_before_ns or identity.is_settled or is_contained or identity in held
-        top, underside = (
-            side.free if known else UNKNOWN for side in (identity.surroundings.top, identity.surroundings.underside)
-        )
-        not_held = (
-            identity.last_seen_ns in current or identity.is_settled if is_mystery else known or holding.has_signal
-        )
-        rows.append(
-            (
-                FALSE if identity.name in archive.covered else top,
-                FALSE if identity.name in archive.supported else underside,
-                TRUE if identity in held else FALSE if not_held else UNKNOWN,
-            )
-        )
-    top_free, underside_free, is_held = np.array(rows, np.int8).reshape(-1, 3).T
-    return Singles(top_free, underside_free, is_held, TRUE if holding.hand_empty else FALSE)
+def singles_of(working: WorkingSet, world: World, now: int) -> Singles:
+    attachment, archive, rows, whereabouts = world.attachment, working.archive, [], []
+    stale_before = now - round(world.settings.memory * SECOND)
+    for thing in working.members:
+        is_known = thing.is_settled or thing in attachment.held or working.is_present(thing, stale_before)
+        sides = working.surroundings(thing)
+        top, underside = (side.free if is_known else UNKNOWN for side in (sides.top, sides.underside))
+        is_held = attachment.is_held(thing, is_known, world.sight_of(thing, now) is Sight.VISIBLE)
+        top = FALSE if thing.name in archive.covered else top
+        rows.append((top, FALSE if thing.name in archive.supported else underside, _TRUTHS[is_held]))
+        whereabouts.append(is_known)
+    top_free, underside_free, held = np.array(rows, np.int8).reshape(-1, 3).T
+    hand_empty = attachment.is_hand_empty(is_watched=world.cameras.showed_ns >= stale_before)
+    return Singles(top_free, underside_free, held, _TRUTHS[hand_empty], whereabouts)
 
 
 def shown_truths(
-    working: WorkingSet, handling: Handling, slots: list[int], votes: np.ndarray
+    working: WorkingSet, attachment: Attachment, slots: list[int], votes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """What one frame shows by itself, and that with what it bears out of held and put-away things."""
     truth, plane = working.ledger.truth, FACT_PREDICATES.index
     shown, held = np.full_like(truth, UNKNOWN), truth[..., plane(HELD)].diagonal()[:-1]
-    sides = [working.members[slot].surroundings for slot in slots]
+    sides = [working.surroundings(working.members[slot]) for slot in slots]
     singles = Singles(
         np.array([each.top.shown_free for each in sides], np.int8),
         np.array([each.underside.shown_free for each in sides], np.int8),
@@ -83,9 +80,9 @@ def shown_truths(
     implied, each = shown.copy(), np.arange(len(held))
     implied[np.flatnonzero(held == TRUE), :-1, : IN + 1] = FALSE
     implied[each, each, plane(HELD)] = held
-    for identity in handling.put_away:
-        slot = working.ledger.slots[identity.name]
-        implied[slot, slots, : IN + 1] = truth[slot, slots, : IN + 1]
+    for slot, thing in enumerate(working.members):
+        if thing in attachment.put_away:
+            implied[slot, slots, : IN + 1] = truth[slot, slots, : IN + 1]
     return shown, implied
 
 

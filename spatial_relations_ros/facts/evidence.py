@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core.predicates import CAMERA_RELATIVE, CONVERSE, OVER, PREDICATES, UNKNOWN, columns
-from ..core.scene import SECOND, Prediction
+from ..core.scene import NEVER, SECOND, Prediction
 from .consistency import BASE, BASE_COLUMNS, IN, ON, base_cell, impossible
-from .grid import NEVER, Cell, regrid
+from .grid import Cell, regrid
 from .model import FALSE, TRUE
 
 DECISIVE = 0.8  # of a level that runs from -1 to 1
@@ -51,6 +51,15 @@ class Evidence:
     def __init__(self) -> None:
         for name, (_, kind) in _BLANKS.items():
             setattr(self, name, np.zeros((0, 0, len(BASE)), kind))
+        self._thresholds: dict[str, float] = {}
+
+    def note_thresholds(self, prediction: Prediction) -> None:
+        self._thresholds = dict(zip(prediction.meanings, prediction.thresholds.tolist(), strict=True))
+
+    def margin(self, cell: Cell) -> float:
+        """How far the recent mean probability lies from the model's threshold. A belief of no image's has none."""
+        threshold = self._thresholds.get(BASE[cell[2]], 0.5)
+        return 0.0 if self.belief[cell] == UNKNOWN else abs(float(self.confidence[cell]) - threshold)
 
     def resize(self, kept: Sequence[int], added: int) -> None:
         for name, (blank, _) in _BLANKS.items():

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-NEVER = np.iinfo(np.int64).min // 2  # a time long before any stamp
 Cell = tuple[int, int, int]  # subject, object, predicate
 
 

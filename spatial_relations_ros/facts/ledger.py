@@ -6,9 +6,9 @@ import numpy as np
 
 from ..core.errors import FactError, UnknownObjectError
 from ..core.predicates import UNKNOWN
-from ..core.scene import Triple
-from .grid import NEVER, Cell, regrid
-from .model import CLEAR, FALSE, HAND_EMPTY, HELD, LOOSE, TRUE
+from ..core.scene import NEVER, Triple
+from .grid import Cell, regrid
+from .model import CLEAR, HAND_EMPTY, HELD, LOOSE, TRUE
 from .vocabulary import Predicate
 
 WILDCARDS = ("", "*", "?")
@@ -41,7 +41,7 @@ class Ledger:
         self._planes = {predicate.key: plane for plane, predicate in enumerate(predicates)}
         self._kinds = np.array([predicate.name for predicate in predicates])
         self._arities = np.array([predicate.arity for predicate in predicates])
-        self._notable_truths = np.array([{HAND_EMPTY: FALSE, LOOSE: _NEVER_NOTABLE}.get(k, TRUE) for k in self._kinds])
+        self._notable_truths = np.array([_NEVER_NOTABLE if k == LOOSE else TRUE for k in self._kinds])
         for name, (blank, kind) in _BLANKS.items():
             setattr(self, name, np.full((1, 1, len(predicates)), blank, kind))
         self.resize([], [])
@@ -56,17 +56,15 @@ class Ledger:
         arities = np.full((len(self.names) + 1,) * 2, -1)
         arities[:-1, :-1], arities[-1, -1] = 2 - np.eye(len(self.names)), 0
         self._meaningful = arities[..., None] == self._arities
-        self.notable |= self._meaningful & (
-            (self._kinds == CLEAR) | ((self._arities == 0) & (self._kinds != HAND_EMPTY))
-        )
+        self.notable |= self._meaningful & ((self._kinds == CLEAR) | (self._arities == 0))
 
-    def true_of(self, slots: Sequence[int]) -> np.ndarray:
+    def cells_of(self, slots: Sequence[int]) -> np.ndarray:
         chosen = np.isin(np.arange(len(self.truth)), slots)
-        return (chosen[:, None] | chosen)[..., None] & (self.truth == TRUE) & self._meaningful
+        return (chosen[:, None] | chosen)[..., None] & self._meaningful
 
     def lose(self, slots: Sequence[int], now: int) -> np.ndarray:
         """These objects' true facts turn unknown. Returns the cells worth announcing."""
-        lost = self.true_of(slots) & self.notable
+        lost = self.cells_of(slots) & (self.truth == TRUE) & self.notable
         self.truth[lost], self.since_ns[lost] = UNKNOWN, now
         return np.argwhere(lost)
 
@@ -91,6 +89,7 @@ class Ledger:
     def note_shown(self, shown: np.ndarray, implied: np.ndarray, now: int) -> None:
         """`shown` are one image's own truths. `implied` adds what it bears out of things that it cannot show."""
         self.seen_ns[shown != UNKNOWN] = now
+        self.seen_ns[-1, -1, self._planes[HAND_EMPTY]] = now  # every image bears on it, even one that leaves it open
         judged = implied != UNKNOWN
         self.agreed_ns[judged] = np.where(implied[judged] == self.truth[judged], now, NEVER)
 
@@ -118,6 +117,8 @@ class Ledger:
         for known in self.predicates:
             if known.name == name:
                 return known
+        if name == "True":
+            raise FactError("there is no predicate 'True'; YAML reads a bare on as true, so quote it: 'on'")
         raise FactError(f"there is no predicate {name!r}; known: {', '.join(dict.fromkeys(self._kinds.tolist()))}")
 
     def plane(self, triple: Triple) -> int:

@@ -2,7 +2,8 @@
 
 import json
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,9 @@ from ..core.errors import InputError, one_line
 from ..core.files import read_json, replacing
 from ..core.names import SAFE_NAME
 from ..core.scene import Place, SceneObject, Triple
-from .model import TRUE, Fact, NamedObject
+from .model import CLEAR, LOOSE, TRUE, Fact, NamedObject, Snapshot
 
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,44 @@ class Memory:
     facts: tuple[Fact, ...]
     stated: dict[Triple, bool]
 
+    def at(self, stamp_ns: int) -> "Memory":
+        """In another clock, in which it was saved just before this stamp."""
+
+        def moved(at: int) -> int:
+            return min(at - self.stamp_ns, 0) + stamp_ns - 1
+
+        objects = tuple(replace(item, last_seen_ns=moved(item.last_seen_ns)) for item in self.objects)
+        facts = tuple(replace(fact, last_seen_ns=moved(fact.last_seen_ns)) for fact in self.facts)
+        return replace(self, stamp_ns=stamp_ns - 1, objects=objects, facts=facts)
+
+    def check_frame(self, fixed_frame: str) -> None:
+        if fixed_frame not in ("", self.fixed_frame):
+            raise InputError(f"the memory file is for the frame {self.fixed_frame}, not {fixed_frame}; name another")
+
+
+def memory_of(
+    snapshot: Snapshot, facts: Iterable[Fact], numbers: Mapping[str, int], stated: Mapping[Triple, bool]
+) -> Memory:
+    """Only what has a place can be found again."""
+    placed = tuple(item for item in (*snapshot.objects, *snapshot.remembered) if item.place)
+    names = {item.name for item in placed} | {""}
+    return Memory(
+        snapshot.fixed_frame,
+        snapshot.epoch,
+        snapshot.stamp_ns,
+        dict(numbers),
+        placed,
+        tuple(fact for fact in facts if {fact.subject, fact.object} <= names),
+        {triple: holds for triple, holds in stated.items() if set(triple[::2]) <= names},
+    )
+
 
 def write_memory(path: Path, memory: Memory) -> None:
     objects = [
         {
             "name": item.name,
             "label": item.sighting.label,
+            "confidence": round(item.confidence, 3),
             "box": item.sighting.box,
             "appearance": [round(share, 3) for share in item.sighting.appearance],
             "camera": item.camera,
@@ -45,7 +78,7 @@ def write_memory(path: Path, memory: Memory) -> None:
         "version": VERSION,
         **{name: getattr(memory, name) for name in ("fixed_frame", "epoch", "stamp_ns", "numbers")},
         "objects": objects,
-        "facts": [[*fact.triple, round(fact.confidence, 3), fact.last_seen_ns] for fact in memory.facts],
+        "facts": [[*fact.triple, round(fact.confidence, 3), fact.last_seen_ns, fact.truth] for fact in memory.facts],
         "stated": [[*triple, holds] for triple, holds in memory.stated.items()],
     }
     with replacing(path) as scratch:
@@ -57,6 +90,7 @@ def read_memory(path: Path) -> Memory:
     try:
         if content["version"] > VERSION:
             raise ValueError(f"it has version {content['version']}, and this release reads up to {VERSION}")
+        content = _from_version_1(content) if content["version"] == 1 else content
         return Memory(
             str(content["fixed_frame"]),
             int(content["epoch"]),
@@ -64,7 +98,8 @@ def read_memory(path: Path) -> Memory:
             {stem: int(number) for stem, number in content["numbers"].items()},
             tuple(map(_object, content["objects"])),
             tuple(
-                Fact(s, p, o, TRUE, float(chance), last_seen_ns=int(seen)) for s, p, o, chance, seen in content["facts"]
+                Fact(s, p, o, int(truth == TRUE), float(chance), last_seen_ns=int(seen))
+                for s, p, o, chance, seen, truth in content["facts"]
             ),
             {(s, p, o): bool(holds) for s, p, o, holds in content["stated"]},
         )
@@ -72,6 +107,16 @@ def read_memory(path: Path) -> Memory:
         raise InputError(
             f"{path} is no memory file that can be read ({one_line(error)}); move it away to start afresh"
         ) from error
+
+
+def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
+    """It lists only true relations. An object with nothing listed on it was clear, and likewise loose."""
+    facts = [[*fact, TRUE] for fact in content["facts"]]
+    covered, resting = {o for _, p, o, *_ in facts if p == "on"}, {s for s, p, *_ in facts if p in ("on", "in")}
+    for item in content["objects"]:
+        for predicate, exceptions in ((CLEAR, covered), (LOOSE, resting)):
+            facts.append([item["name"], predicate, "", 1.0, item["last_seen_ns"], int(item["name"] not in exceptions)])
+    return content | {"facts": facts}
 
 
 def _object(entry: dict[str, Any]) -> NamedObject:
@@ -84,5 +129,6 @@ def _object(entry: dict[str, Any]) -> NamedObject:
         or not math.isfinite(sum(place.position + place.size))
     ):
         raise ValueError(f"the object {entry['name']!r} has a wrong name, position or size")
-    sighting = SceneObject("", str(entry["label"]), (x0, y0, x1, y1), appearance=tuple(map(float, entry["appearance"])))
+    score, appearance = float(entry.get("confidence", 1)), tuple(map(float, entry["appearance"]))
+    sighting = SceneObject("", str(entry["label"]), (x0, y0, x1, y1), score, appearance=appearance)
     return NamedObject(entry["name"], sighting, int(entry["last_seen_ns"]), False, place, str(entry["camera"]))

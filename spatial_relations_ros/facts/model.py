@@ -1,5 +1,6 @@
 """The types of the fact state."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,51 +9,35 @@ import numpy as np
 from ..core.predicates import PREDICATES, UNKNOWN
 from ..core.scene import Place, SceneObject, Triple
 from ..core.settings import setting
+from ..world.containers import can_contain
+from ..world.grippers import GripperSignal, gripper_signals
+from ..world.objects import Sight, WorldObject
+from ..world.settings import WorldSettings
 
 CLEAR = "clear"  # nothing is on it
 LOOSE = "loose"  # it rests on something that was not detected
 HELD, HAND_EMPTY = "held", "hand_empty"
 FACT_PREDICATES = (*PREDICATES, CLEAR, LOOSE, HELD, HAND_EMPTY)
-CONTAINERS = ("basket", "bin", "bowl", "box", "bucket", "crate", "cup", "drawer", "mug", "pan", "pot", "sink", "tote")
 TRUE, FALSE = 1, 0
 TRUTH_NAMES = {TRUE: "true", FALSE: "false", UNKNOWN: "unknown"}
+IS = "is"  # the predicate of a verdict on a label, as in: cup_1 is cup
 CONFIRMED, REJECTED, UNVERIFIED = "confirmed", "rejected", "unverified"
 
 
 @dataclass(frozen=True)
-class FactSettings:
+class FactSettings(WorldSettings):
     settle_time: float = setting(0.55, "Seconds of clear evidence that change a fact.", (0.01, 60), live=True)
-    memory: float = setting(
-        10.0, "Seconds for which facts out of sight are kept before they turn unknown.", (0.1, 86400), live=True
-    )
-    view_memory: float = setting(
-        1.0, "The same, for left, right, front and behind; at least two frames' time.", (0.1, 86400), live=True
-    )
-    forget_after: float = setting(
-        20.0, "Seconds after `memory` at which a missing object leaves the state.", (0, 86400), live=True
-    )
-    naming_time: float = setting(
-        0.25, "Seconds for which a new object must be seen before it is named.", (0, 60), live=True
-    )
-    name_prefix: str = setting("", "Put before every name, to keep several cameras apart.")
     max_objects: int = setting(
         64, "The most objects in `facts`; those unseen for longest make room.", (2, 256), live=True
     )
-    overrule: bool = setting(False, "Let a verdict change its fact.", live=True)
-    overrule_time: float = setting(30.0, "Seconds for which it does.", (0.1, 86400), live=True)
+    overrule: bool = setting(False, "Let a verdict overturn a clear fact, and not only a doubtful one.", live=True)
+    overrule_time: float = setting(30.0, "Seconds for which a verdict changes its fact.", (0.1, 86400), live=True)
     heartbeat: float = setting(1.0, "Seconds between `facts` messages when nothing changes.", (0.05, 60), live=True)
     mapping: str = setting("", "YAML file that maps facts onto a PDDL domain; empty for the shipped domain.")
     user_predicates: str = setting("", "YAML file with your own rules, regions, assertions and questions.")
-    fixed_frame: str = setting("", "The tf frame in which objects are remembered, and several cameras are joined.")
     memory_file: str = setting(
         "auto",
         "Where that memory is kept. `auto` is a file that only serves a restart within ten minutes; empty keeps none.",
-    )
-    grippers: tuple[str, ...] = setting(
-        (), "Topics of `std_msgs/Bool`, each true while its gripper holds something.", text=True
-    )
-    containers: tuple[str, ...] = setting(
-        CONTAINERS, "Labels of things that a carried object can vanish into. `basket` covers `red basket`.", live=True
     )
 
     @property
@@ -60,8 +45,8 @@ class FactSettings:
         return None if self.memory_file in ("", "auto") else Path(self.memory_file).expanduser()
 
     @property
-    def gripper_topics(self) -> list[str]:
-        return ",".join(self.grippers).replace(",", " ").strip("[] ").split()
+    def gripper_signals(self) -> list[GripperSignal]:
+        return gripper_signals(self.grippers)
 
 
 @dataclass(frozen=True)
@@ -92,6 +77,29 @@ class NamedObject:
     seen: bool = True
     place: Place | None = field(default=None, compare=False)
     camera: str = field(default="", compare=False)
+    sight: Sight = field(default=Sight.OUT_OF_VIEW, compare=False)
+    hidden_by: str = field(default="", compare=False)  # a name; empty for the arm
+    is_container: bool | None = field(default=None, compare=False)  # None: as its label says
+
+    @classmethod
+    def of(cls, thing: WorldObject, sight: Sight, containers: Collection[str]) -> "NamedObject":
+        is_container = bool(thing.has_contained or can_contain(thing.label, containers))
+        return cls(
+            thing.name,
+            thing.sighting,
+            thing.last_seen_ns,
+            sight is Sight.VISIBLE,
+            thing.place,
+            thing.camera,
+            sight,
+            thing.hidden_by.name if thing.hidden_by else "",
+            is_container,
+        )
+
+    @property
+    def confidence(self) -> float:
+        """The probability that it exists and has its label. A user's own detector's score is taken for that."""
+        return min(max(float(self.sighting.score), 0.0), 1.0)
 
 
 @dataclass(frozen=True)
@@ -108,6 +116,8 @@ class Snapshot:
     remembered: tuple[NamedObject, ...] = ()  # those beyond `max_objects`
     remembered_facts: tuple[Fact, ...] = ()
     fixed_frame: str = ""
+    blindness: tuple[str, ...] = ()  # why each camera that shows nothing of the present does not
+    labels: tuple[str, ...] = ()  # that the bundled detector looks for
 
     def one_place(self, predicate: str) -> np.ndarray:
         if predicate not in self.predicates:
@@ -124,3 +134,11 @@ class Verdict:
     epoch: int = 0
     revision: int = 0
     stamp_ns: int = 0
+
+    @property
+    def answer(self) -> bool | None:
+        return {CONFIRMED: True, REJECTED: False}.get(self.verdict)
+
+    @property
+    def is_about_label(self) -> bool:
+        return self.triple[1] == IS

@@ -33,7 +33,7 @@ def record_of_state(snapshot: Snapshot, predicates: Sequence[Predicate], stamp_n
     whole, objects = with_remembered(snapshot), []
     singles = {predicate: whole.one_place(predicate.key).tolist() for predicate in predicates if predicate.arity == 1}
     for slot, item in enumerate(whole.objects):
-        extra: dict[str, object] = {"seen": item.seen}
+        extra: dict[str, object] = {"seen": item.seen, "confidence": round(item.confidence, 3)}
         extra |= {p.name: _VALUES.get(truths[slot]) for p, truths in singles.items() if not p.region}
         extra |= {
             p.name: [q.region for q in singles if q.region and singles[q][slot] == TRUE] for p in singles if p.region

@@ -9,6 +9,8 @@ from ..core.files import read_json, read_text, read_yaml_value
 
 _KEYS = ("names", "classes", "class_names", "labels", "id2label", "categories", "mappings")
 _NUMBERED = re.compile(r"(\d+)(?:\s*[:=.)]\s*|\s+)(?=\S)(.*?),?")
+_HEADING = re.compile(r"((class|category|object|label|display)[ _-]?)?(name|label|class|category)(e?s)?|categories")
+_TITLE = re.compile(r"\b(classes|labels|names|categories|dataset|detector|model|export|list|table \d|v\d)\b|:$")
 _FORMS = (
     "give one name a line, lines of `0 person`, CSV with a number and a name, "
     "or a list or `number: name` entries in YAML or JSON"
@@ -58,12 +60,24 @@ def _from_lines(lines: list[str]) -> list[tuple[object, object]]:
     return list(enumerate(lines))
 
 
+def _without_heading(names: list[str]) -> list[str]:
+    """With no numbers, a row too many or too few shifts every label, so a doubtful first row is refused."""
+    headings = [n for n, name in enumerate(names[:3]) if _HEADING.fullmatch(name.lower())]
+    first = names[0].lower() if names else ""
+    if first == "label" or (not headings and _TITLE.search(first)) or (headings[:1] not in ([], [0])):
+        raise InputError(
+            f"the first rows of the class names ({', '.join(names[:2])}) may be a heading or classes; "
+            "add a column with each class's number, or list only the classes in a .txt file"
+        )
+    return names[1:] if headings else names
+
+
 def _from_table(lines: list[str]) -> list[tuple[object, object]]:
     delimiter = max(",;\t", key="".join(lines).count)
     rows = [[cell.strip() for cell in row] for row in csv.reader(filter(None, lines), delimiter=delimiter)]
     if all(len(row) == 1 for row in rows):
-        return list(enumerate(row[0] for row in rows if row[0].lower() not in ("name", "label", "class")))
-    if not any(cell.isdecimal() for cell in rows[0]):
+        return list(enumerate(_without_heading([row[0] for row in rows])))
+    while rows and not any(cell.isdecimal() for cell in rows[0]):
         rows = rows[1:]
     if any(len(row) != 2 for row in rows):
         return []

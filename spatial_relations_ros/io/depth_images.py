@@ -12,6 +12,8 @@ from .messages.protocols import CameraInfo, ImageMessage
 from .photos import check_size, photo_size
 
 _TYPES = {"16uc1": "u2", "mono16": "u2", "32fc1": "f4", "64fc1": "f8"}
+_POLYNOMIALS = ("plumb_bob", "rational_polynomial", "radtan", "brown conrady", "")
+_OFF_CENTRE = 0.11  # of the image, in both directions, which no whole image's principal point is
 _HEADER = struct.Struct("<iff")  # compressedDepth's: a format, and two numbers that turn inverse depth into metres
 
 
@@ -72,13 +74,21 @@ def read_lens(info: CameraInfo, size: tuple[int, int], is_rectified: bool) -> Le
     if not (k[0] > 0 and k[4] > 0 and np.isfinite(k).all()):
         raise InputError("the camera is not calibrated, as its CameraInfo has no focal length; calibrate it")
     fx, fy, cx, cy = (p[[0, 5, 2, 6]] if is_rectified and p[0] > 0 else k[[0, 4, 2, 5]]).tolist()
-    known = not is_rectified and info.distortion_model in ("plumb_bob", "rational_polynomial") and len(d) in (4, 5, 8)
+    model, distortion = info.distortion_model.lower(), () if is_rectified else tuple(d.tolist())
+    is_fisheye = not is_rectified and model in ("equidistant", "fisheye", "kannala_brandt") and len(d) >= 4
+    if any(distortion) and not is_fisheye and not (model in _POLYNOMIALS and len(d) in (4, 5, 8, 12, 14)):
+        raise InputError(f"the CameraInfo has the lens model {model!r}, which is not known; use the rectified image")
+    whole = np.array([info.width or size[0], info.height or size[1]])
+    if not info.roi.width and (np.abs(np.array([cx, cy]) / whole - 0.5) > _OFF_CENTRE).all():
+        raise InputError(
+            f"the CameraInfo is for {whole[0]}x{whole[1]}, and its principal point is at {cx:.0f}, {cy:.0f}, "
+            "so its matrix is probably for another size; calibrate the camera at this one"
+        )
     width, height = info.roi.width or info.width or size[0], info.roi.height or info.height or size[1]
     across, down = size[0] / width, size[1] / height
     if abs(across * max(info.binning_x, 1) / (down * max(info.binning_y, 1)) - 1) > 0.02:
         raise InputError(
             f"the CameraInfo is for {width}x{height}, and the image is {size[0]}x{size[1]}; give the image's own"
         )
-    return Lens(fx, fy, cx - info.roi.x_offset, cy - info.roi.y_offset, tuple(d.tolist()) if known else ()).scaled(
-        across, down
-    )
+    distortion = distortion[:4] if is_fisheye else distortion if any(distortion) else ()
+    return Lens(fx, fy, cx - info.roi.x_offset, cy - info.roi.y_offset, distortion, is_fisheye).scaled(across, down)

@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass
 
-from ..core.scene import JUMP_BACK_NS, SECOND
+from ..core.scene import JUMP_BACK_NS, SECOND, Cues
 from ..core.settings import setting
 from .detections import detection_stamp, stamp_of
 from .messages.protocols import ImageMessage
@@ -32,6 +32,7 @@ class Frame:
     image: ImageMessage
     detections: object
     epoch: int
+    cues: Cues | None = None  # from detector_node
 
     @property
     def stamp_ns(self) -> int:

@@ -65,6 +65,12 @@ def photo_size(path: Path | bytes) -> tuple[int, int]:
         return (image.height, image.width) if sideways else image.size
 
 
+def is_sixteen_bit(path: Path) -> bool:
+    """With one channel, as a depth image is."""
+    with _opened(path) as image:
+        return image.mode.startswith(("I", "F"))
+
+
 def write_photo(path: Path, rgb: np.ndarray) -> None:
     if Image.registered_extensions().get(path.suffix.lower()) not in Image.SAVE:
         raise InputError(f"cannot write {path}: end the name with .png or .jpg")

@@ -5,14 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core.geometry.boxes import quarter_turns
 from ..core.scene import SceneObject, boxes_of
 
 
 def upright(rgb: np.ndarray, boxes: np.ndarray, degrees_clockwise: int) -> tuple[np.ndarray, np.ndarray]:
-    for _ in range(degrees_clockwise // 90):
-        boxes = np.column_stack([len(rgb) - boxes[:, 3], boxes[:, 0], len(rgb) - boxes[:, 1], boxes[:, 2]])
-        rgb = np.rot90(rgb, -1)
-    return np.ascontiguousarray(rgb), boxes
+    boxes = quarter_turns(boxes, (rgb.shape[1], rgb.shape[0]), degrees_clockwise)
+    return np.ascontiguousarray(np.rot90(rgb, -degrees_clockwise // 90)), boxes
 
 
 def upright_objects(

@@ -1,5 +1,6 @@
 """Giving each frame its depth, its lens and its pose."""
 
+import re
 import threading
 from collections import deque
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ import numpy as np
 from ..core.errors import InputError
 from ..core.geometry.camera import Lens
 from ..core.geometry.depth import reprojected
+from ..core.geometry.depth_unit import UnitCheck
 from ..core.geometry.transforms import TransformBuffer, TransformError
 from ..core.scene import SECOND
 from ..core.settings import setting
@@ -20,6 +22,7 @@ from .pairing import Frame, ImageBuffer
 _BODY_FROM_OPTICAL = np.array([[0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]], float)
 _LEAST_TOLERANCE_NS, _MOST_TOLERANCE_NS = SECOND // 50, SECOND // 10
 _MAX_HELD = 32
+_RECTIFIED = re.compile(r"(?<![a-z])(rect|rectified|undistorted)(?![a-z])", re.I)
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,8 @@ class SpaceInputs:
         self._transforms, self._depths = TransformBuffer(buffer_seconds + 10), ImageBuffer()
         self._depth_stamps: deque[int] = deque(maxlen=6)
         self._held: deque[tuple[Frame, int]] = deque()
+        self._topic_depths: dict[str, int] = {}  # by child frame
+        self._unit_check = UnitCheck()
         self._lock, self._epoch = threading.Lock(), 0
 
     def add_depth(self, message: ImageMessage) -> None:
@@ -72,11 +77,16 @@ class SpaceInputs:
             self._depths.add(message, self._seconds)
             self._depth_stamps.append(stamp_of(message.header))
 
-    def add_transforms(self, message: TfMessage, static: bool) -> list[str]:
-        """Returns why any were left out."""
+    def add_transforms(self, message: TfMessage, static: bool, topic: str = "") -> list[str]:
+        """Returns why any were left out. Where topics disagree about a frame, the innermost namespace wins."""
         problems = []
         with self._lock:
             for each in message.transforms:
+                depth, child = topic.strip("/").count("/"), each.child_frame_id.lstrip("/")
+                if depth < self._topic_depths.get(child, 0):
+                    continue
+                if depth:
+                    self._topic_depths[child] = depth
                 at, turn = each.transform.translation, each.transform.rotation
                 values = (at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w)
                 try:
@@ -112,7 +122,7 @@ class SpaceInputs:
         try:
             if self.colour_info is None:
                 raise InputError("no CameraInfo has arrived, so there are no positions; set camera_info to its topic")
-            lens = read_lens(self.colour_info, size, "rect" in self._image_topic)
+            lens = read_lens(self.colour_info, size, bool(_RECTIFIED.search(self._image_topic)))
         except InputError as error:
             problems.append(str(error))
         try:
@@ -121,12 +131,19 @@ class SpaceInputs:
             problems.append(f"depth is not used: {error}")
         if settings.fixed_frame:
             pose = self._pose(frame, problems)
+        is_whole = depth is not None and lens is not None and pose is not None
+        if is_whole and (factor := self._unit_check.wrong_by(depth, lens, pose, size)):  # type: ignore[arg-type]
+            advice = f"set depth_scale to {factor * settings.depth_scale:g}"
+            depth, problems = (
+                None,
+                [*problems, f"depth is not used: it contradicts the camera's motion in tf; {advice}"],
+            )
         return Space(depth, lens, pose, settings.fixed_frame.lstrip("/"), problems)
 
     def _may_improve(self, frame: Frame) -> bool:
         if frame.epoch != self._epoch:
             with self._lock:
-                self._transforms.forget_after(frame.stamp_ns + 2 * SECOND if self._epoch else np.iinfo(np.int64).max)
+                self._transforms.forget_before_jump(frame.stamp_ns if self._epoch else np.iinfo(np.int64).max)
                 self._epoch = frame.epoch
         is_depth_behind = not self._depth_stamps or self._depth_stamps[-1] < frame.stamp_ns
         if self.uses_depth and is_depth_behind and self._nearest_depth(frame) is None:
@@ -177,8 +194,9 @@ class SpaceInputs:
         depth = decode_depth(message, self.settings.depth_scale)
         own_frame, colour_frame = (each.header.frame_id.lstrip("/") for each in (message, frame.image))
         info = self.depth_info
+        is_rectified = bool(_RECTIFIED.search(self.settings.depth)) or "aligned" in self.settings.depth.lower()
         is_own_info = info is not None and info.header.frame_id.lstrip("/") in (own_frame, "")
-        own = read_lens(info, (depth.shape[1], depth.shape[0]), True) if info and is_own_info else None
+        own = read_lens(info, (depth.shape[1], depth.shape[0]), is_rectified) if info and is_own_info else None
         if own_frame == colour_frame and _fits(own, lens, depth, size):
             return depth
         remedy = "have the driver align it (align_depth.enable, depth_registration)"
@@ -186,6 +204,8 @@ class SpaceInputs:
             raise InputError(
                 f"it is not aligned to the colour, and a CameraInfo is missing; set depth_camera_info, or {remedy}"
             )
+        if own_frame == colour_frame and not (info and info.header.frame_id):
+            raise InputError(f"it is not aligned to the colour, and no frame says where its sensor is; {remedy}")
         try:
             return reprojected(depth, own, self._lookup(colour_frame, own_frame, frame), lens, size)
         except TransformError as error:

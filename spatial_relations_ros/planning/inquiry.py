@@ -1,91 +1,137 @@
-"""Asking the state in our words or in those of the user's PDDL domain."""
+"""Asking about one moment: in our words or in those of the user's PDDL domain, a fact or a whole goal."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from ..core.errors import FactError
+from ..core.errors import FactError, UnknownObjectError
 from ..core.predicates import UNKNOWN
 from ..core.scene import Triple
+from ..facts.board import Board
 from ..facts.ledger import WILDCARDS
-from ..facts.model import FALSE, TRUE, Fact, FactSettings
-from ..facts.state import FactState
-from .mapping import Mapping, read_mapping
-from .user_predicates import read_user_predicates
+from ..facts.model import FALSE, TRUE, Fact
+from .goals import Literal, read_goal
+from .mapping import Mapping
 
-
-def open_state(settings: FactSettings, epoch: int = 1) -> tuple[FactState, Mapping]:
-    """With the files that the settings name."""
-    state = FactState(settings, epoch, read_user_predicates(settings.user_predicates))
-    return state, read_mapping(settings.mapping, state.predicates)
+GOAL = "goal"  # as the predicate of a query or a wait, it says that the subject is a whole goal
+_OPPOSITE = {TRUE: FALSE, FALSE: TRUE, UNKNOWN: UNKNOWN}
 
 
 def any_of(truths: Sequence[int]) -> int:
     return TRUE if TRUE in truths else UNKNOWN if UNKNOWN in truths or not truths else FALSE
 
 
+def all_of(truths: Sequence[int]) -> int:
+    return FALSE if FALSE in truths else UNKNOWN if UNKNOWN in truths or not truths else TRUE
+
+
+@dataclass(frozen=True)
+class Answer:
+    truth: int
+    facts: tuple[Fact, ...] = ()  # those that decide it
+    missing: tuple[str, ...] = ()  # names and labels of it that no object has
+    needs_each: bool = False  # whether it takes all of those facts, or any one
+
+
 class Inquiry:
-    def __init__(self, state: FactState, mapping: Mapping):
-        self._state, self._mapping = state, mapping
+    def __init__(self, board: Board, mapping: Mapping):
+        self._board, self._mapping = board, mapping
 
     def ask(self, pattern: Triple, everything: bool = False) -> list[Fact]:
-        """As `FactState.query`. The answer is in the words of the question."""
+        """As `Board.query`. The answer is in the words of the question."""
         subject, name, _ = pattern
+        if self._is_goal(name):
+            answer = self.goal(subject)
+            seen = min((fact.last_seen_ns for fact in answer.facts), default=0)
+            why = "".join(f"No {word} has been seen. " for word in answer.missing).strip()
+            return [Fact(subject, name, "", answer.truth, float(answer.truth == TRUE), 0, seen, verdict_reason=why)]
         if self._is_ours(name):
-            return self._state.query(pattern, everything)
+            return self._board.query(pattern, everything)
         if name in self._mapping.always:
             return [Fact("", name, "", TRUE, 1.0)]
-        if name in (*self._mapping.traits, *self._mapping.traits_unless):
-            meant = self._state.meant_by(subject)
-            objects = [item for item in self._state.objects() if meant is None or item.name in meant]
-            truths = [int(self._mapping.has_trait(item.sighting.label, name)) for item in objects]
+        if name in self._mapping.trait_names:
+            meant = self._board.meant_by(subject)
+            objects = [item for item in self._board.objects if meant is None or item.name in meant]
+            truths = [int(self._mapping.has_trait(item, name)) for item in objects]
             facts = [
                 Fact(o.name, name, "", t, t, 0, o.last_seen_ns, o.seen) for o, t in zip(objects, truths, strict=True)
             ]
             return [fact for fact in facts if fact.truth == TRUE or everything or meant == [subject]]
         answers: dict[Triple, Fact] = {}
         for ours in self._mapping.in_our_words(pattern):
-            for fact in self._state.query(ours, everything):
-                ends = (
-                    (fact.object, fact.subject)
-                    if fact.predicate in self._mapping.swapped and fact.object
-                    else fact.triple[::2]
-                )
+            for fact in self._board.query(ours, everything):
+                is_swapped = fact.predicate in self._mapping.swapped and fact.object
+                ends = (fact.object, fact.subject) if is_swapped else fact.triple[::2]
                 fact = replace(fact, subject=ends[0], predicate=name, object=ends[1])
                 if fact.truth == any_of([fact.truth, answers.get(fact.triple, fact).truth]):
                     answers[fact.triple] = fact
         return list(answers.values())
 
-    def ask_whole(self, triple: Triple) -> list[Fact]:
-        """The facts that one question is about: one, or with a label one for each such object."""
+    def whether(self, triple: Triple) -> Answer:
+        """With a label, one object makes it true, and only all of them make it false."""
+        if self._is_goal(triple[1]):
+            return self.goal(triple[0])
         arity, given = self._mapping.arity(triple[1]), [text for text in triple[::2] if text not in WILDCARDS]
         if self._is_ours(triple[1]):
-            self._state.predicate(triple[1])
+            self._board.predicate(triple[1])
         if len(given) != arity or (arity and triple[0] in WILDCARDS):
             raise FactError(f"`{triple[1]}` takes {arity} objects, each a name or a label, and was given {len(given)}")
-        return self.ask(triple, everything=True)
+        return self._literal(Literal(*triple))
+
+    def goal(self, text: str) -> Answer:
+        answers = [self._literal(literal) for literal in self.literals(text)]
+        truth = all_of([answer.truth for answer in answers])
+        deciding = [answer for answer in answers if answer.truth == truth]
+        facts = [fact for a in deciding for fact in (a.facts if a.needs_each or truth != TRUE else _newest(a.facts))]
+        missing = dict.fromkeys(word for answer in deciding for word in answer.missing)
+        needs_each = truth == TRUE or any(answer.needs_each for answer in deciding)
+        return Answer(truth, tuple(facts), tuple(missing), needs_each)
+
+    def literals(self, text: str) -> list[Literal]:
+        if not (literals := read_goal(text, self._mapping.arities)):
+            raise FactError("the goal is empty; write it as in: cup on saucer")
+        return literals
+
+    def confirmation(self, answer: Answer, stamp_ns: int) -> Fact | None:
+        """A deciding fact, if images taken after the stamp bore out the answer."""
+        shown = [fact for fact in answer.facts if self._shown_after(fact, stamp_ns)]
+        return shown[0] if shown and (not answer.needs_each or len(shown) == len(answer.facts)) else None
 
     def in_our_words(self, triple: Triple) -> Triple:
         meanings = [] if self._is_ours(triple[1]) else self._mapping.in_our_words(triple)
         return meanings[0] if len(meanings) == 1 else triple
 
-    def shown_after(self, fact: Fact, stamp_ns: int) -> bool:
-        """Whether an image taken after the stamp bore out this answer of `ask`."""
-        if fact.predicate in (*self._mapping.traits, *self._mapping.traits_unless) and not self._is_ours(
-            fact.predicate
-        ):
+    def _literal(self, literal: Literal) -> Answer:
+        literal = literal.singular([item.sighting.label for item in self._board.objects])
+        try:
+            facts = self.ask(literal.triple, everything=True)
+        except UnknownObjectError as error:
+            return Answer(UNKNOWN, missing=(error.name,))
+        truth = any_of([fact.truth for fact in facts])
+        if literal.every:
+            each = {f.subject: any_of([g.truth for g in facts if g.subject == f.subject]) for f in facts}
+            truth = all_of(list(each.values()))
+            facts = [fact for fact in facts if each[fact.subject] == truth]
+        deciding = tuple(fact for fact in facts if fact.truth == truth)
+        missing = () if facts else (f"second {literal.object}",)
+        return Answer(
+            _OPPOSITE[truth] if literal.is_denied else truth, deciding, missing, literal.every and truth == TRUE
+        )
+
+    def _shown_after(self, fact: Fact, stamp_ns: int) -> bool:
+        if self._is_ours(fact.predicate):
+            return self._board.shown_after(fact.triple, fact.truth, stamp_ns)
+        if fact.predicate in self._mapping.trait_names:
             return fact.last_seen_ns > stamp_ns
-        if not self._is_ours(fact.predicate) and fact.predicate in self._mapping.always:
-            return True
-        if not {fact.subject, fact.object if self._mapping.arity(fact.predicate) == 2 else ""} <= {
-            "",
-            *self._state.names,
-        }:
-            return False
-        ours = [fact.triple] if self._is_ours(fact.predicate) else self._mapping.in_our_words(fact.triple)
-        return any(self._state.shown_after(triple, fact.truth, stamp_ns) for triple in ours)
+        ours = self._mapping.in_our_words(fact.triple)
+        return not ours or any(self._board.shown_after(triple, fact.truth, stamp_ns) for triple in ours)
+
+    def _is_goal(self, name: str) -> bool:
+        return name == GOAL and name not in self._mapping.arities
 
     def _is_ours(self, name: str) -> bool:
-        """A name that nobody knows counts too, since the state's error then lists those that it has."""
-        mapping = self._mapping
-        theirs = (*mapping.predicates.values(), *mapping.traits, *mapping.traits_unless, *mapping.always)
-        return name in WILDCARDS or name not in theirs or any(p.name == name for p in self._state.predicates)
+        """A name that nobody knows counts too, since the board's error then lists those that it has."""
+        return name not in self._mapping.arities or any(p.name == name for p in self._board.predicates)
+
+
+def _newest(facts: Sequence[Fact]) -> list[Fact]:
+    return sorted(facts, key=lambda fact: fact.last_seen_ns)[-1:]

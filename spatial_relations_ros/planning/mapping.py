@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,9 @@ from ..core.names import plain_label, safe_stem
 from ..core.predicates import UNKNOWN
 from ..core.scene import Triple
 from ..core.settings import from_mapping, suggestion
-from ..facts.model import CLEAR, FALSE, HELD, TRUE, Snapshot
+from ..facts.model import CLEAR, FALSE, HELD, TRUE, NamedObject, Snapshot
 from ..facts.vocabulary import BUILT_IN, Predicate
+from ..world.containers import can_contain
 
 Atom = tuple[str, ...]  # a predicate and its arguments
 _PDDL_NAME = re.compile(r"[a-z][a-z0-9_-]*")
@@ -32,7 +34,7 @@ class Mapping:
     traits: dict[str, tuple[str, ...]] = field(default_factory=dict)
     traits_unless: dict[str, tuple[str, ...]] = field(default_factory=dict)
     always: tuple[str, ...] = ()
-
+    container_trait: str = ""
     region_type: str = ""
     vocabulary: tuple[Predicate, ...] = field(default=BUILT_IN, repr=False)  # not from the file
 
@@ -40,17 +42,26 @@ class Mapping:
         """Empty for an object that the domain has no place for."""
         return next((kind for name, kind in self.types.items() if _same(name, label)), self.default_type)
 
-    def has_trait(self, label: str, trait: str) -> bool:
-        listed = any(_same(name, label) for name in self.traits.get(trait, ()))
-        return listed or (
-            trait in self.traits_unless and not any(_same(name, label) for name in self.traits_unless[trait])
-        )
+    @property
+    def trait_names(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, (*self.traits, *self.traits_unless, self.container_trait))))
+
+    def has_trait(self, item: NamedObject, trait: str) -> bool:
+        label = item.sighting.label
+        is_container = can_contain(label) if item.is_container is None else item.is_container
+        if (trait == self.container_trait and is_container) or any(_same(n, label) for n in self.traits.get(trait, ())):
+            return True
+        return trait in self.traits_unless and not any(_same(name, label) for name in self.traits_unless[trait])
+
+    @cached_property
+    def arities(self) -> dict[str, int]:
+        """Of our predicates, and of the domain's. A region counts as an argument."""
+        ours = {known.name: known.arity + bool(known.region) for known in self.vocabulary}
+        theirs = {theirs: ours[name] for name, theirs in self.predicates.items()}
+        return dict.fromkeys(self.trait_names, 1) | dict.fromkeys(self.always, 0) | theirs | ours
 
     def arity(self, name: str) -> int:
-        """Of one of our predicates, or else of the domain's. A region counts as an argument."""
-        arities = {known.name: known.arity + bool(known.region) for known in self.vocabulary}
-        theirs = {theirs: arities[ours] for ours, theirs in self.predicates.items()}
-        return arities.get(name, theirs.get(name, 0 if name in self.always else 1))
+        return self.arities.get(name, 1)
 
     def in_our_words(self, triple: Triple) -> list[Triple]:
         subject, name, other = triple
@@ -101,10 +112,10 @@ class Mapping:
                 yield from (
                     (self.atom(known.name, names[s], names[o]), int(t)) for (s, o), t in np.ndenumerate(plane) if s != o
                 )
-        for trait in dict.fromkeys((*self.traits, *self.traits_unless)):
-            yield from (
-                ((trait, item.name), TRUE) for item in snapshot.objects if self.has_trait(item.sighting.label, trait)
-            )
+        is_filled = (snapshot.truths[..., snapshot.predicates.index("in")] == TRUE).any(0).tolist()
+        for item, has_contents in zip(snapshot.objects, is_filled, strict=True):
+            item = replace(item, is_container=True) if has_contents else item
+            yield from (((trait, item.name), TRUE) for trait in self.trait_names if self.has_trait(item, trait))
 
 
 def read_mapping(path: str = "", vocabulary: tuple[Predicate, ...] = BUILT_IN) -> Mapping:
@@ -148,7 +159,7 @@ def _check(mapping: Mapping) -> None:
     names |= {key: name for key in ("default_type", "region_type") if (name := getattr(mapping, key))}
     names |= {f"predicates.{key}": name for key, name in mapping.predicates.items()}
     names |= {f"types.{key}": name for key, name in mapping.types.items()}
-    names |= {f"traits.{name}": name for name in (*mapping.traits, *mapping.traits_unless)}
+    names |= {f"traits.{name}": name for name in mapping.trait_names}
     names |= {f"always[{index}]": name for index, name in enumerate(mapping.always)}
     for entry, name in names.items():
         if not _PDDL_NAME.fullmatch(name):

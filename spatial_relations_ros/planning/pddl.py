@@ -1,22 +1,24 @@
 """The state and a goal as a PDDL problem."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..core.errors import FactError
+from ..core.errors import FactError, UnknownObjectError
 from ..core.files import read_text, shipped
-from ..core.names import safe_stem
-from ..core.predicates import PREDICATES, UNKNOWN, columns
+from ..core.names import plain_words, safe_stem
+from ..core.predicates import CAMERA_RELATIVE, PREDICATES, UNKNOWN, columns
 from ..core.scene import Scene
 from ..facts.archive import with_remembered
+from ..facts.board import meant_by
 from ..facts.consistency import BASE_COLUMNS, impossible
 from ..facts.derived import Singles, all_truths
 from ..facts.model import FALSE, TRUE, NamedObject, Snapshot
+from .goals import Literal, read_goal
 from .mapping import Atom, Mapping
 
-MAX_GOAL_LENGTH = 20_000
 _KEYWORDS = {
     "and",
     "or",
@@ -32,24 +34,34 @@ _KEYWORDS = {
     "at",
     "over",
 }
-_EXAMPLE = "write it as `(on cup_1 book_1)` or `cup_1 on book_1`, joining several with `and`"
 
 
 @dataclass(frozen=True)
 class Problem:
     text: str
     unknown: tuple[str, ...]  # left out, which a planner will read as false
+    unknown_in_goal: tuple[str, ...] = ()  # those of them that are about the goal's own objects
 
 
 def write_problem(snapshot: Snapshot, mapping: Mapping, goal: str = "") -> Problem:
-    snapshot = with_remembered(snapshot, re.findall(r"\w+", goal[:MAX_GOAL_LENGTH].lower()))
+    objects = (*snapshot.objects, *snapshot.remembered)
+    literals = [named for literal in read_goal(goal, mapping.arities) for named in _named(literal, objects, mapping)]
+    in_goal = {name for literal in literals for name in literal.triple[::2]}
+    snapshot = with_remembered(snapshot, list(in_goal))
     instances, atoms = mapping.instances(snapshot), mapping.atoms(snapshot)
-    wanted = _goal(goal, mapping, instances)
+    wanted = [_goal_atom(literal, mapping, instances) for literal in literals]
     true = dict.fromkeys([*((name,) for name in mapping.always), *(atom for atom in atoms if atoms[atom] == TRUE)])
     unknown = tuple(_text(atom) for atom, truth in atoms.items() if truth == UNKNOWN)
+    pressing = {mapping.predicates.get(name) for name in mapping.predicates if name not in CAMERA_RELATIVE}
+    unknown_in_goal = tuple(
+        _text(atom)
+        for atom, truth in atoms.items()
+        if literals and truth == UNKNOWN and atom[0] in pressing and in_goal.issuperset(atom[1:])
+    )
     lines = [
+        *(f"; not known, and so left out: {atom}" for atom in unknown_in_goal),
         *(
-            f"; {item.name}: {_printable(item.sighting.label)}"
+            f"; {item.name}: {plain_words(item.sighting.label)}"
             for item in snapshot.objects
             if not item.sighting.label.isascii()
         ),
@@ -59,7 +71,7 @@ def write_problem(snapshot: Snapshot, mapping: Mapping, goal: str = "") -> Probl
         "  (:init" + "".join(f"\n    {_text(atom)}" for atom in true) + ")",
         f"  (:goal (and{''.join(f' {part}' for part in wanted)})))",
     ]
-    return Problem("\n".join(lines) + "\n", unknown)
+    return Problem("\n".join(lines) + "\n", unknown, unknown_in_goal)
 
 
 def snapshot_of(scene: Scene, mapping: Mapping) -> Snapshot:
@@ -69,7 +81,7 @@ def snapshot_of(scene: Scene, mapping: Mapping) -> Snapshot:
         *re.findall(r"(?<![?:\w])[a-z]\w*", re.sub(r";.*", "", read_text(shipped("config/domain.pddl")))),
     }
     reserved |= {*mapping.predicates.values(), *mapping.types.values(), mapping.default_type, mapping.domain}
-    reserved |= {*mapping.traits, *mapping.traits_unless, *mapping.always}
+    reserved |= {*mapping.trait_names, *mapping.always}
     kept = {item.id for item in scene.objects if safe_stem(item.id) == item.id} - reserved
     taken, objects = reserved | kept, []
     for item in scene.objects:
@@ -91,57 +103,39 @@ def snapshot_of(scene: Scene, mapping: Mapping) -> Snapshot:
     return Snapshot(tuple(objects), truths, np.zeros_like(truths))
 
 
-def _printable(label: str) -> str:
-    """For a comment that tells which object is which, as a name cannot hold the letters of every script."""
-    return "".join(letter if letter.isalnum() else " " for letter in label[:60])
-
-
 def _text(atom: Atom) -> str:
     return f"({' '.join(atom)})"
 
 
-def _goal(goal: str, mapping: Mapping, instances: dict[str, str]) -> list[str]:
-    """A conjunction of literals. It is rebuilt from checked names, so no text of the caller's reaches the problem."""
-    if len(goal) > MAX_GOAL_LENGTH:
-        raise FactError(f"the goal is over the limit of {MAX_GOAL_LENGTH} characters")
-    text = goal.lower()
-    if "(" in text:
-        literal = re.compile(r"\(\s*not\s*\(([^()]*)\)\s*\)|\((?!\s*and\s*\))([^()]*)\)")
-        rest = literal.sub(" ", text)
-        if re.sub(r"\band\b|[(),\s]", "", rest) or rest.count("(") != rest.count(")"):
-            raise FactError(f"cannot read the goal {goal[:80]!r}; {_EXAMPLE}")
-        literals = [(bool(denied), (denied or stated).split()) for denied, stated in literal.findall(text)]
-    else:
-        phrases = [part.split() for part in re.split(r",|\band\b", text) if part.strip()]
-        literals = [
-            (
-                False,
-                words
-                if len(words) == 1 or (words[0] not in instances and len(words) < 3)
-                else [*words[1:2], words[0], *words[2:]],
-            )
-            for words in phrases
-        ]
-    return [
-        f"(not {_goal_atom(words, mapping, instances)})" if denied else _goal_atom(words, mapping, instances)
-        for denied, words in literals
-    ]
+def _named(literal: Literal, objects: Sequence[NamedObject], mapping: Mapping) -> list[Literal]:
+    """With names in place of labels. A conjunction cannot say "any cup", so that must fit just one."""
+    literal = literal.singular([item.sighting.label for item in objects])
+    regions = {known.region for known in mapping.vocabulary}
+    try:
+        subjects, others = ([text] if text in regions else meant_by(text, objects) for text in literal.triple[::2])
+    except UnknownObjectError as error:
+        known = ", ".join(item.name for item in objects) or "none yet"
+        raise FactError(f"the goal names the object {error.name!r}; known: {known}") from error
+    is_about_each = literal.is_denied != literal.every
+    for text, names, may_be_several in (
+        (literal.subject, subjects, is_about_each),
+        (literal.object, others, literal.is_denied and is_about_each),
+    ):
+        if len(names) > 1 and not may_be_several:
+            raise FactError(f"in the goal, {text!r} fits {', '.join(names)}; name one of them, or write `every`")
+    pairs = [(s, o) for s in subjects for o in others]
+    return [replace(literal, subject=s, object=o) for s, o in pairs if s != o or len(pairs) == 1]
 
 
-def _goal_atom(words: list[str], mapping: Mapping, instances: dict[str, str]) -> str:
-    predicate, *names = words or [""]
-    arity = {ours: mapping.arity(ours) for ours in mapping.predicates}
-    arity |= {theirs: mapping.arity(ours) for ours, theirs in mapping.predicates.items()}
-    arity |= dict.fromkeys(mapping.always, 0)
-    if predicate not in arity:
-        raise FactError(f"the goal names the predicate {predicate!r}; known: {', '.join(arity)}")
-    if len(names) != arity[predicate]:
-        raise FactError(f"`{predicate}` takes {arity[predicate]} objects, and the goal gives {len(names)}; {_EXAMPLE}")
-    for name in names:
-        if name not in instances:
-            raise FactError(f"the goal names the object {name!r}; known: {', '.join(instances) or 'none yet'}")
+def _goal_atom(literal: Literal, mapping: Mapping, instances: dict[str, str]) -> str:
+    """It is rebuilt from checked names, so no text of the caller's reaches the problem."""
+    predicate, names = literal.predicate, list(filter(None, literal.triple[::2]))
     in_domain_words = predicate in mapping.predicates.values() or predicate in mapping.always
+    if not in_domain_words and predicate not in mapping.predicates:
+        raise FactError(f"the goal names the predicate {predicate!r}; mapped: {', '.join(mapping.predicates)}")
+    for name in set(names) - set(instances):
+        raise FactError(f"the goal names the object {name!r}, which has no type in the mapping")
     atom = (predicate, *names) if in_domain_words else mapping.atom(predicate, *names)
     if not mapping.fits(atom, instances):
         raise FactError(f"{_text(atom)} does not fit argument_types.{atom[0]} of the mapping")
-    return _text(atom)
+    return f"(not {_text(atom)})" if literal.is_denied else _text(atom)

@@ -26,21 +26,22 @@ class Difference:
     instances: dict[str, str]  # all of ours, with their types
     remove: list[Atom]
     add: list[Atom]
+    unknown: list[Atom]  # those of `remove` that may still be true
 
 
 def difference(snapshot: Snapshot, mapping: Mapping, atoms: Collection[Atom], is_new_epoch: bool = False) -> Difference:
     """We own the mapped predicates, so those about objects that have left the state go too.
 
-    Unknown facts stay, unless the names have changed their meaning with the epoch.
+    So do those that have turned unknown: the expert has no word for that, and must not go on taking them for true.
     """
     ours, owned = mapping.atoms(snapshot), set(mapping.predicates.values())
     if is_new_epoch:
-        owned |= {*mapping.traits, *mapping.traits_unless}
-    doubted = (FALSE, UNKNOWN) if is_new_epoch else (FALSE,)
-    remove = [atom for atom in atoms if atom[0] in owned and ours.get(atom, FALSE) in doubted]
+        owned |= set(mapping.trait_names)
+    remove = [atom for atom in atoms if atom[0] in owned and ours.get(atom) != TRUE]
+    unknown = [atom for atom in remove if ours.get(atom) == UNKNOWN]
     # The executor removes `hand_empty` on a pick, and a sync in the middle of that must not put it back.
     hand_is_free = snapshot.propositions.get(HAND_EMPTY) != FALSE
     hand_is_free &= not any(atom[0] == "holding" and atom not in remove for atom in atoms)
     constants = [(name,) for name in mapping.always if hand_is_free]
     wanted = dict.fromkeys([*constants, *(atom for atom, truth in ours.items() if truth == TRUE)])
-    return Difference(mapping.instances(snapshot), remove, [atom for atom in wanted if atom not in atoms])
+    return Difference(mapping.instances(snapshot), remove, [atom for atom in wanted if atom not in atoms], unknown)

@@ -1,21 +1,20 @@
 """Rules over facts and labels, in the notation of PDDL. They are parsed into data, and never run as code."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..core.errors import InputError
+from ..core.expressions import Expression, read_expressions
 from ..core.names import SAFE_NAME, plain_label
 from ..core.predicates import UNKNOWN
 from ..core.settings import suggestion
 from ..facts.model import FALSE, TRUE, NamedObject
 from ..facts.vocabulary import Predicate
 
-MAX_VARIABLES, MAX_LENGTH, _MAX_DEPTH = 3, 2000, 20
+MAX_VARIABLES, MAX_LENGTH = 3, 2000
 KEYWORDS = ("and", "or", "not", "imply", "exists", "forall", "is")
-Formula = tuple["str | Formula", ...]
 # Truths as ranks, so that `and` is the least, `or` the greatest, and unknown lies between.
 _RANKS, _TRUTHS = np.zeros(3, np.int8), np.array([FALSE, UNKNOWN, TRUE], np.int8)
 _RANKS[_TRUTHS] = range(3)
@@ -24,31 +23,20 @@ _RANKS[_TRUTHS] = range(3)
 @dataclass(frozen=True)
 class Rule:
     variables: tuple[str, ...]
-    formula: Formula
+    formula: Expression
 
 
 def parse_rule(variables: Sequence[str], text: str, known: Sequence[Predicate]) -> Rule:
     if len(text) > MAX_LENGTH:
         raise InputError(f"it is over the limit of {MAX_LENGTH} characters")
-    stack: list[list[str | Formula]] = [[]]
-    for token in re.findall(r"""[()]|"[^"]*"|'[^']*'|[^\s()]+""", text):
-        if token == "(":
-            stack.append([])
-        elif token != ")":
-            stack[-1].append(token.strip("\"'"))
-        elif len(stack) > 1:
-            stack[-2].append(tuple(stack.pop()))
-        else:
-            raise InputError("it has a ) too many")
-        if len(stack) > _MAX_DEPTH:
-            raise InputError(f"it is nested deeper than the limit of {_MAX_DEPTH}")
-    if len(stack) > 1 or len(stack[0]) != 1 or isinstance(stack[0][0], str):
+    found = read_expressions(text)
+    if len(found) != 1 or isinstance(found[0], str):
         raise InputError("it must be one formula with balanced brackets, such as (and (on ?a ?b) (is ?b tray))")
-    _check(stack[0][0], _bound((), variables), known)
-    return Rule(tuple(variables), stack[0][0])
+    _check(found[0], _bound((), variables), known)
+    return Rule(tuple(variables), found[0])
 
 
-def _bound(variables: tuple[str, ...], new: Sequence[str | Formula]) -> tuple[str, ...]:
+def _bound(variables: tuple[str, ...], new: Sequence[str | Expression]) -> tuple[str, ...]:
     for name in new:
         if not isinstance(name, str) or not name.startswith("?") or name in variables:
             raise InputError(f"{name!r} must be a new variable, such as ?a")
@@ -58,7 +46,7 @@ def _bound(variables: tuple[str, ...], new: Sequence[str | Formula]) -> tuple[st
     return variables
 
 
-def _check(formula: str | Formula, variables: tuple[str, ...], known: Sequence[Predicate]) -> None:
+def _check(formula: str | Expression, variables: tuple[str, ...], known: Sequence[Predicate]) -> None:
     if isinstance(formula, str) or not formula or not isinstance(formula[0], str):
         raise InputError(f"expected a formula in brackets, and found {formula!r}")
     head, *parts = formula
@@ -75,7 +63,9 @@ def _check(formula: str | Formula, variables: tuple[str, ...], known: Sequence[P
         _check_atom(str(head), parts, variables, known)
 
 
-def _check_atom(head: str, parts: list[str | Formula], variables: tuple[str, ...], known: Sequence[Predicate]) -> None:
+def _check_atom(
+    head: str, parts: list[str | Expression], variables: tuple[str, ...], known: Sequence[Predicate]
+) -> None:
     arities = {p.name: p.arity + bool(p.region) for p in known} | {"=": 2, "is": max(len(parts), 2)}
     if head not in arities:
         raise InputError(f"there is no predicate {head!r} above this rule{suggestion(head, arities)}")
@@ -105,7 +95,7 @@ class Evaluation:
         shape = (count,) * arity + (1,) * (MAX_VARIABLES - arity)
         return _TRUTHS[np.broadcast_to(self._ranks(rule.formula, rule.variables), shape).reshape(shape[:arity])]
 
-    def _ranks(self, formula: str | Formula, variables: tuple[str, ...]) -> np.ndarray:
+    def _ranks(self, formula: str | Expression, variables: tuple[str, ...]) -> np.ndarray:
         assert not isinstance(formula, str)  # checked when it was parsed
         head, *parts = formula
         if head in ("and", "or", "not", "imply"):

@@ -1,6 +1,5 @@
 """The bundled detector: it follows named and shown objects or, given neither, finds the classes of a fixed model."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,156 +8,175 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..core.errors import InputError
-from ..core.files import read_json
-from ..core.scene import SECOND, SceneObject, boxes_of, changed
+from ..core.geometry.boxes import quarter_turns, sides
+from ..core.scene import SECOND, Cues, SceneObject, boxes_of, changed
 from ..io.rotation import upright
 from ..io.stamps import Stamp, StampGate
 from ..models.predictor import checked_boxes, checked_size
-from ..models.runtimes.hardware import check_device_name
-from .examples import Example, load_examples, save_examples
-from .finder import Finder
-from .follower import Follower, Runner, at_once
-from .hub import model_folder
-from .owl.checkpoint import CONFIG
-from .settings import FIXED_CLASS_MODEL, MAX_FOLLOWED, OPEN_VOCABULARY_MODEL, DetectorSettings, check_name
+from .blindness import Blindness
+from .examples import Example, load_examples, mark_replaced, save_examples
+from .following.follower import Follower, Runner, at_once
+from .opening import DetectorModels
+from .settings import MAX_FOLLOWED, DetectorSettings, check_label
 
 if TYPE_CHECKING:
-    from .fixed_classes import FixedClassDetector
+    from .finders.fixed_classes import FixedClassDetector
 
 _LEAST_STEP_NS = SECOND // 16  # following gains nothing from more frames than this
 _LEAST_SIDE = 4  # pixels of a shown box
+_NO_BOXES = np.zeros((0, 4))
 
 
 class Detector:
     """Boxes are in the image as it came. A model is loaded when it is first needed."""
 
-    def __init__(self, settings: DetectorSettings, run: Runner = at_once, expects_examples: bool = False):
-        check_device_name(settings.device)
-        self.settings, self._run = settings, run
+    def __init__(
+        self,
+        settings: DetectorSettings,
+        run: Runner = at_once,
+        expects_examples: bool = False,
+        models: DetectorModels | None = None,
+    ):
+        self.settings, self._run, self._models = settings, run, models or DetectorModels(settings)
         self.follower: Follower | None = None
         self._fixed: FixedClassDetector | None = None
-        self._gate, self._shown = StampGate(), 0
-        self._stepped_ns: int | None = None
-        self._reported: tuple[int, list[str]] | None = None
-        if settings.names or settings.examples or expects_examples:
-            self._following().prepare(settings.names)
+        self._shown: dict[str, Example] = {}  # by track id
+        self._last_views: dict[str, tuple[np.ndarray, Example]] = {}  # by track id, for a rejection
+        self.restart()
+        if settings.labels or settings.examples or expects_examples:
+            self._following().reader.prepare(settings.labels)
         else:
             self._fixed_classes()
         for rgb, examples in load_examples(Path(settings.examples).expanduser()) if settings.examples else ():
             self.show(rgb, examples, keep=False)
 
+    def restart(self) -> None:
+        """A new episode. What was shown or rejected is kept."""
+        self._gate, self._blindness, self._blind = StampGate(), Blindness(), ""
+        self._stepped_ns: int | None = None
+        self._reported: tuple[int, set[str]] | None = None
+        if self.follower:
+            self.follower.restart()
+
     @property
     def device(self) -> str:
-        return self.follower.device if self.follower else str(self._fixed_classes().device)
+        return self.follower.reader.finder.device if self.follower else str(self._fixed_classes().device)
 
     @property
     def follows(self) -> bool:
-        return bool(self.follower or self.settings.names)
+        return bool(self.follower or self.settings.labels)
 
     def wants(self, stamp_ns: int) -> bool:
         """False for a frame so soon after the last that it need not even be decoded."""
         least = 0.9 * min(_LEAST_STEP_NS, SECOND / self.settings.report_rate)
         return self._stepped_ns is None or not 0 <= stamp_ns - self._stepped_ns < least
 
-    def detect(self, rgb: np.ndarray, stamp_ns: int, arrival_ns: int | None = None) -> list[SceneObject] | None:
+    def detect(
+        self, rgb: np.ndarray, stamp_ns: int, arrival_ns: int | None = None
+    ) -> tuple[list[SceneObject], Cues | None] | None:
         """None for a frame that is not worth reporting, as `report_rate` says."""
         stamp_ns = stamp_ns or arrival_ns or 0  # a camera that does not stamp its images
         if not self.follows:
-            return self.detect_once(rgb)
+            return self.detect_once(rgb), None
         follower, verdict = self._following(), self._gate.judge(stamp_ns, arrival_ns)
-        if verdict is Stamp.ODD:
+        if verdict is Stamp.JUMPED or verdict is Stamp.RETURNED:
+            self.restart()
+            self._gate.judge(stamp_ns, arrival_ns)
+        if verdict is Stamp.ODD or not self.wants(stamp_ns):
             return None
-        if verdict is not Stamp.GOOD:
-            follower.restart()
-            self._stepped_ns = self._reported = None
-        if not self.wants(stamp_ns):
-            return None
-        interval = SECOND / self.settings.report_rate
         turned, self._stepped_ns = self._upright(rgb), stamp_ns
-        objects = self._as_it_came(turned, follower.step(turned, stamp_ns))
-        ids = [item.id for item in objects]
-        if self._reported and stamp_ns - self._reported[0] < 0.9 * interval and set(ids) <= set(self._reported[1]):
+        was_blind, self._blind = self._blind, self._blindness.cause(turned, stamp_ns)
+        if self._blind and not was_blind:
+            follower.lose_sight()
+        objects = [] if self._blind else follower.step(turned, stamp_ns)
+        ids, interval = {item.id for item in objects}, 0.9 * SECOND / self.settings.report_rate
+        if self._reported and stamp_ns - self._reported[0] < interval and ids <= self._reported[1]:
             return None
-        self._reported = stamp_ns, ids
-        return objects
+        self._reported, objects = (stamp_ns, ids), self._as_it_came(turned, objects)
+        views = {item.id: (rgb, Example(item.label, np.array(item.box), is_rejected=True)) for item in objects}
+        self._last_views = {key: view for key, view in self._last_views.items() if follower.has(key)} | views
+        return objects, self._cues_as_they_came(turned, replace(follower.report(), blind=self._blind))
 
     def detect_once(self, rgb: np.ndarray) -> list[SceneObject]:
         """For a photo, or a detector with fixed classes. The objects have no ids."""
         turned = self._upright(rgb)
-        if self.settings.names:
+        if self.settings.labels:
             return self._as_it_came(turned, self._following().find(turned))
         return self._as_it_came(turned, self._fixed_classes().detect(turned, self.settings))
 
     def show(self, rgb: np.ndarray, examples: Sequence[Example], keep: bool = True) -> None:
         """With `keep`, they also go into the folder that the setting `examples` names, if it names one."""
-        (width, height), labels = checked_size(rgb), [" ".join(label.split()) for label, _ in examples]
-        boxes = checked_boxes([box for _, box in examples], width, height)
-        for label, box in zip(labels, boxes, strict=True):
-            check_name(label)
-            if (box[2:] - box[:2]).min() < _LEAST_SIDE:
-                raise InputError(f"the box of {label} has fewer than {_LEAST_SIDE} pixels across within the image")
-        if self._shown + len(labels) > MAX_FOLLOWED:
-            raise InputError(f"{self._shown + len(labels)} shown objects are over the limit of {MAX_FOLLOWED}")
-        follower, (turned, turned_boxes) = self._following(), upright(rgb, boxes, self.settings.rotation)
+        examples, follower = checked_examples(rgb, examples), self._following()
+        if (count := len(self._shown) + sum(not each.is_rejected for each in examples)) > MAX_FOLLOWED:
+            raise InputError(f"{count} shown objects are over the limit of {MAX_FOLLOWED}")
         if keep and self.settings.examples:
-            save_examples(Path(self.settings.examples).expanduser(), rgb, list(zip(labels, boxes, strict=True)))
-        follower.show(turned, list(zip(labels, turned_boxes, strict=True)))
-        self._shown += len(labels)
+            examples = save_examples(Path(self.settings.examples).expanduser(), rgb, examples)
+        turned, boxes = upright(rgb, np.array([each.box for each in examples]).reshape(-1, 4), self.settings.rotation)
+        placed = list(zip(examples, boxes, strict=True))
+        for each, box in placed:
+            follower.reader.namer.teach(each.label, turned.copy(), box, is_one=not each.is_rejected)
+        if shown := [(each, box) for each, box in placed if not each.is_rejected]:
+            ids = follower.show(turned, [(each.label, box) for each, box in shown])
+            self._shown |= {track_id: each for track_id, (each, _) in zip(ids, shown, strict=True)}
+        for track_id in self._shown.keys() - follower.example_ids:
+            mark_replaced(self._shown.pop(track_id))
+
+    def reject(self, track_id: str) -> None:
+        """This track is not what it was called, and nor is anything that looks like it."""
+        if self.follower and self.follower.reject(track_id) and track_id in self._last_views:
+            rgb, example = self._last_views.pop(track_id)
+            self.show(rgb, [example] if sides(example.box).min() >= _LEAST_SIDE else [])
 
     def never_found(self) -> str:
-        """Which names no object has had, or only by a guess, and what to try. Empty if there is none."""
-        scores, found = (self.follower.discovery.best_scores, self.follower.found) if self.follower else ({}, set())
-        least, tried = self.settings.min_name_score, [name for name in self.settings.names if name in scores]
-        missing = [f"{name} (best score {scores[name]:.3f})" for name in tried if name not in found]
-        guessed = [
-            f"{name} (best score {scores[name]:.3f})" for name in tried if name in found and scores[name] < least
-        ]
-        parts = [
-            missing
-            and f"Never found: {', '.join(missing)}. If it is in view, try a plainer English name or one with its "
-            f"colour, lower min_name_score from {least:g}, or show the object once.",
-            guessed
-            and f"Only guessed: {', '.join(guessed)}. Check the overlay; if that is not the thing, take the name "
-            "out, or show the object once.",
-        ]
-        return " ".join(part for part in parts if part)
+        """Which labels no object has had, and what to try. Empty if there is none."""
+        best, found = (self.follower.best, self.follower.found) if self.follower else ({}, set())
+        missing = [label for label in self.settings.labels if label in best and label not in found]
+        listed = [label + (f" (at most {best[label]:.0%} likely)" if best[label] >= 0.1 else "") for label in missing]
+        advice = "If it is in view, show it once, or try a plainer English word or one with its colour."
+        return f"Never found: {', '.join(listed)}. {advice}" if missing else ""
 
     def _following(self) -> Follower:
         if self.follower is None:
-            self.follower, self._fixed = Follower(open_finder(self.settings), self.settings, self._run), None
+            self.follower, self._fixed = Follower(self._models.reader(), self.settings, self._run), None
         self.follower.settings = self.settings
         return self.follower
 
     def _fixed_classes(self) -> "FixedClassDetector":
         if self._fixed is None:
-            from .fixed_classes import FixedClassDetector
+            from .finders.fixed_classes import FixedClassDetector
 
             self._fixed = FixedClassDetector(self.settings)
         return self._fixed
 
     def _upright(self, rgb: np.ndarray) -> np.ndarray:
         checked_size(rgb)
-        return upright(rgb, np.zeros((0, 4)), self.settings.rotation)[0]
+        return upright(rgb, _NO_BOXES, self.settings.rotation)[0]
 
-    def _as_it_came(self, turned: np.ndarray, objects: list[SceneObject]) -> list[SceneObject]:
+    def _turned_back(self, turned: np.ndarray, boxes: np.ndarray) -> list[tuple[float, float, float, float]]:
+        size = turned.shape[1], turned.shape[0]
+        return list(map(tuple, quarter_turns(boxes.reshape(-1, 4), size, -self.settings.rotation % 360).tolist()))
+
+    def _as_it_came(self, turned: np.ndarray, objects: Sequence[SceneObject]) -> list[SceneObject]:
+        boxes = self._turned_back(turned, boxes_of(objects))
+        return [changed(item, box=box) for item, box in zip(objects, boxes, strict=True)]
+
+    def _cues_as_they_came(self, turned: np.ndarray, cues: Cues) -> Cues:
         if not self.settings.rotation:
-            return objects
-        boxes = upright(turned, boxes_of(objects), -self.settings.rotation % 360)[1]
-        return [changed(item, box=tuple(box)) for item, box in zip(objects, boxes.tolist(), strict=True)]
+            return cues
+        corners = np.array(self._turned_back(turned, np.array([0.0, 0, 0, 0, 1, 0, 1, 0, 0, 1, 0, 1])))[:, :2]
+        back = np.vstack([np.column_stack([*(corners[1:] - corners[0]), corners[0]]), [0, 0, 1]])
+        return replace(
+            cues,
+            grippers=tuple(self._turned_back(turned, np.array(cues.grippers))),
+            tentative=tuple(self._as_it_came(turned, cues.tentative)),
+            motion=None if cues.motion is None else back @ cues.motion @ np.linalg.inv(back),
+        )
 
 
-def open_finder(settings: DetectorSettings) -> Finder:
-    is_default = settings.model in (FIXED_CLASS_MODEL, OPEN_VOCABULARY_MODEL)
-    config = {"model_type": "owlvit"} if is_default else read_json(model_folder(settings.model, [CONFIG]) / CONFIG)
-    if config.get("model_type") == "owlvit":
-        from .owl.finder import OwlFinder
-
-        return OwlFinder(OPEN_VOCABULARY_MODEL if is_default else settings.model, settings.device, settings.threads)
-    if "text_config" in config:
-        from .zero_shot import ZeroShotFinder
-
-        return ZeroShotFinder(settings.model, settings.device, settings.threads)
-    logging.getLogger(__name__).warning(
-        "%s has fixed classes, so %s finds yours.", settings.model, OPEN_VOCABULARY_MODEL
-    )
-    return open_finder(replace(settings, model=OPEN_VOCABULARY_MODEL))
+def checked_examples(rgb: np.ndarray, examples: Sequence[Example]) -> list[Example]:
+    boxes = checked_boxes([each.box for each in examples], *checked_size(rgb))
+    for each, box in zip(examples, boxes, strict=True):
+        check_label(each.label)
+        if sides(box).min() < _LEAST_SIDE:
+            raise InputError(f"the box of {each.label} has fewer than {_LEAST_SIDE} pixels across within the image")
+    return [replace(e, label=" ".join(e.label.split()), box=box) for e, box in zip(examples, boxes, strict=True)]

@@ -15,6 +15,7 @@ class CameraMotion:
         # The frame of the last motion. Comparing with that, and not the latest frame, lets a slow drift add up.
         self._grey: np.ndarray | None = None
         self._corners = np.zeros((0, 1, 2), np.float32)
+        self._size: tuple[int, ...] | None = None
 
     def step(self, rgb: np.ndarray) -> np.ndarray:
         """The affine (3, 3) warp from the previous frame's pixels to this one's: `STILL` itself if none is found."""
@@ -22,7 +23,14 @@ class CameraMotion:
         return STILL if warp is None else warp
 
     def measure(self, rgb: np.ndarray) -> np.ndarray | None:
-        """As `step`, but None where the picture does not tell."""
+        """As `step`, but None where the picture does not tell. A change of resolution counts as a zoom."""
+        before, self._size = self._size, rgb.shape[1::-1]
+        warp = self._between_pictures(rgb)
+        if before is None or before == self._size:
+            return warp
+        return (STILL if warp is None else warp) @ np.diag([*np.divide(self._size, before), 1])
+
+    def _between_pictures(self, rgb: np.ndarray) -> np.ndarray | None:
         scale = min(1.0, _SIDE / max(rgb.shape[:2]))
         size = np.maximum(np.rint(np.array(rgb.shape[1::-1]) * scale), 1).astype(int).tolist()
         grey = cv2.resize(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)

@@ -14,7 +14,7 @@ from ..core.geometry.boxes import STILL
 from ..core.geometry.camera import are_near
 from ..core.geometry.depth import coarse
 from ..core.predicates import decide
-from ..core.scene import Prediction, Scene, SceneObject, Viewpoint, boxes_of, changed
+from ..core.scene import Cues, Prediction, Scene, SceneObject, Viewpoint, boxes_of, changed
 from ..core.settings import setting, suggestion
 from ..io.class_names import read_class_names
 from ..io.detections import read_detections
@@ -28,7 +28,9 @@ from ..models.depth_cues import with_depth
 from ..models.predictor import Predictor
 from ..models.runtimes.choice import PRECISIONS
 from .appearance import appearances
+from .blindness import BLANK, Blindness
 from .change import Reuse, thumbnail
+from .contact import Contacts
 from .motion import CameraMotion
 from .tracking import Tracker
 
@@ -58,11 +60,14 @@ class ModelSettings:
 class RelationSettings(SpaceSettings, SelectionSettings, PairingSettings, ModelSettings):
     rotation: int = setting(0, "Degrees clockwise that turn the image upright.", choices=(0, 90, 180, 270), live=True)
     trust_ids: bool = setting(True, "Keep the detector's ids. Turn off if `id` holds the class.", live=True)
-    predicates: tuple[str, ...] = setting((), "Publish only these; empty publishes all.", live=True)
+    predicates: tuple[str, ...] = setting(
+        (), "Publish only these; empty publishes all. No fact is made of the others.", live=True
+    )
     thresholds: dict[str, float] = setting(
         {}, "`thresholds.on` and so on; each defaults to the model's own.", (0, 1), live=True
     )
     skip_unchanged: bool = setting(True, "Rest the model while the objects and their pixels stay the same.", live=True)
+    shares_outputs: bool = setting(False, "Publish one namespace up, to a `fact_node` that serves several cameras.")
     autostart: bool = setting(True, "Configure and activate without a lifecycle manager.")
 
 
@@ -76,6 +81,7 @@ class Shot:
     frame_id: str
     epoch: int = 1
     space: Space = field(default_factory=Space)
+    cues: Cues | None = None  # from the bundled detector, where it runs in this process
 
 
 @dataclass(frozen=True)
@@ -95,7 +101,11 @@ class Pipeline:
         self.space = SpaceInputs(settings, settings.image_buffer, image_topic)
         self.configure(settings)
         self._names = read_class_names(Path(settings.class_names).expanduser()) if settings.class_names else {}
-        self._tracker, self._motion = Tracker(), CameraMotion()
+        self.restart()
+
+    def restart(self) -> None:
+        self._tracker, self._motion, self._blindness, self._reuse = Tracker(), CameraMotion(), Blindness(), Reuse()
+        self._contacts = Contacts()
         self._last: Shot | None = None
 
     def configure(self, settings: RelationSettings) -> None:
@@ -116,14 +126,16 @@ class Pipeline:
         rgb = decode_image(frame.image)
         return self.relate_shot(self.shot_of(frame, rgb, read_detections(frame.detections)))
 
-    def shot_of(self, frame: Frame, rgb: np.ndarray, objects: Sequence[SceneObject]) -> Shot:
+    def shot_of(self, frame: Frame, rgb: np.ndarray, objects: Sequence[SceneObject] = ()) -> Shot:
         space = self.space.space_of(frame, (rgb.shape[1], rgb.shape[0]))
-        return Shot(rgb, objects, frame.stamp_ns, frame.image.header.frame_id, frame.epoch, space)
+        return Shot(rgb, objects, frame.stamp_ns, frame.image.header.frame_id, frame.epoch, space, frame.cues)
 
     def relate_shot(self, shot: Shot) -> Related:
         settings, rgb, reuse = self.settings, shot.rgb, self._reuse
         height, width = rgb.shape[:2]
         objects, dropped = select_objects(shot.objects, settings, self._names, width, height)
+        cues = shot.cues or self._own_cues(shot, bool(objects))
+        objects = [] if cues.blind else objects
         objects, small = self._identify(shot, objects), thumbnail(rgb)
         started = time.perf_counter()
         earlier = reuse.earlier(small, (width, height), objects, shot.stamp_ns) if settings.skip_unchanged else None
@@ -135,6 +147,8 @@ class Pipeline:
             reuse.keep(prediction, objects)
         model_seconds = time.perf_counter() - started
         prediction, objects, viewpoint = _located(prediction, objects, shot)
+        motion = cues.motion if shot.cues or cues.blind else STILL if earlier else self._motion.measure(rgb)
+        touched = self._contacts.touched(small, (width, height), objects, cues.grippers, motion, shot.stamp_ns)
         scene = Scene(
             tuple(objects),
             _tuned(prediction, settings),
@@ -145,10 +159,16 @@ class Pipeline:
             shot.epoch,
             settings.rotation,
             viewpoint,
-            STILL if earlier else self._motion.measure(rgb),
-            fresh=not earlier,
+            motion,
+            not earlier,
+            replace(cues, touched=touched),
         )
         return Related(scene, rgb, dropped, model_seconds, shot.space.problems)
+
+    def _own_cues(self, shot: Shot, has_objects: bool) -> Cues:
+        """A detector that finds something in a picture sees more in it than we do."""
+        cause = self._blindness.cause(shot.rgb, shot.stamp_ns)
+        return Cues(blind="" if has_objects and cause == BLANK else cause)
 
     def _identify(self, shot: Shot, objects: list[SceneObject]) -> list[SceneObject]:
         looks = appearances(shot.rgb, boxes_of(objects)).tolist()

@@ -1,11 +1,14 @@
 """One image and one prompt to an OpenAI-compatible server."""
 
 import base64
+import hashlib
+import json
 import os
 import re
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,8 +17,11 @@ import numpy as np
 import openai
 
 from ..core.errors import InputError, SpatialRelationsError, one_line
+from ..core.files import read_json, replacing
 from .settings import OMITTABLE, ClientSettings
 
+_OPENAI_KEY = "OPENAI_API_KEY"
+_CACHE_VERSION = 1
 _FAILURES_BEFORE_PAUSE = 3
 _MAX_REPLY_CHARACTERS = 100_000
 _NEW_LIMIT = "max_completion_tokens"  # the only name that OpenAI's reasoning models take
@@ -45,8 +51,18 @@ class Reply:
     retries: int = 0
 
 
+def key_variable(settings: ClientSettings) -> str:
+    """Empty if no key is to be sent."""
+    address = urlsplit(settings.base_url)
+    if address.scheme == "https" and f".{address.hostname}".endswith(".api.openai.com"):
+        return settings.api_key_variable or _OPENAI_KEY
+    # Config files that list the defaults name OpenAI's variable, whatever their server.
+    return "" if settings.api_key_variable == _OPENAI_KEY else settings.api_key_variable
+
+
 class Client:
-    def __init__(self, settings: ClientSettings):
+    def __init__(self, settings: ClientSettings, cache: Path | None = None):
+        """With `cache`, replies are kept in that folder, and nothing is asked twice."""
         if not settings.base_url or not settings.vlm:
             raise InputError(
                 "name an endpoint with base_url and a model with vlm; no image is sent anywhere by default"
@@ -55,13 +71,17 @@ class Client:
             raise InputError("base_url must start with http:// or https://, as in http://127.0.0.1:8000/v1")
         for name in set(settings.omit) - {*OMITTABLE, ""}:
             raise InputError(f"omit may list {', '.join(OMITTABLE)}, not {name!r}")
-        self._settings = settings
-        self._key = os.environ.get(settings.api_key_variable, "").strip()
+        self._settings, self._cache = settings, cache
+        self._key_variable = key_variable(settings)
+        self._key = os.environ.get(self._key_variable, "").strip()
+        # The library would also send OpenAI's organisation and project from the environment.
+        private = () if self._key_variable == _OPENAI_KEY else ("OpenAI-Organization", "OpenAI-Project")
         self._openai = openai.OpenAI(
             base_url=settings.base_url,
             api_key=self._key or "none",
             timeout=settings.timeout,
             max_retries=settings.retries,
+            default_headers=dict.fromkeys(private, openai.Omit()),  # type: ignore[arg-type]
         )
         self._lock = threading.Lock()
         self._failures, self._limit_name = 0, "max_tokens"
@@ -73,6 +93,18 @@ class Client:
         return time.monotonic() < self._paused_until
 
     def ask(self, rgb: np.ndarray, prompt: str, max_tokens: int | None = None) -> Reply:
+        if self._cache is None:
+            return self._ask_server(rgb, prompt, max_tokens)
+        asking = ("base_url", "vlm", *OMITTABLE, "omit")
+        question = repr([rgb.shape, prompt, max_tokens, *(getattr(self._settings, name) for name in asking)])
+        path = self._cache / f"{hashlib.sha256(question.encode() + rgb.tobytes()).hexdigest()}.v{_CACHE_VERSION}.json"
+        if not path.exists():
+            reply = self._ask_server(rgb, prompt, max_tokens)
+            with replacing(path) as scratch:
+                scratch.write_text(json.dumps(asdict(reply)))
+        return Reply(**read_json(path))
+
+    def _ask_server(self, rgb: np.ndarray, prompt: str, max_tokens: int | None) -> Reply:
         if self.paused:
             raise ServerError(f"paused after repeated failures: {self.last_error}")
         try:
@@ -143,7 +175,8 @@ class Client:
             return "the server's answer is not a chat completion; check that base_url ends in /v1"
         said = f"the server answered {error.status_code}: {self._redacted(one_line(error))[:200]}"
         if error.status_code in (401, 403):
-            return f"{said}; put the key in the environment variable {self._settings.api_key_variable}"
+            variable = self._key_variable or "of your choice, and name that with api_key_variable"
+            return f"{said}; put this server's key in the environment variable {variable}"
         refused = [name for name in OMITTABLE if error.status_code in (400, 422) and name in str(error)]
         return f"{said}; leave it out with --omit {refused[0]}, or the parameter omit" if refused else said
 

@@ -3,9 +3,10 @@
 from string import Template
 
 from ..core.errors import InputError
+from ..core.names import plain_words
 from ..core.predicates import DEFINITIONS
 from .methods import REFERENCES, Method
-from .questions import MARKS, PHRASES, Question, prompt_label
+from .questions import MARKS, PHRASES, Question
 
 # For each axis: the words for lower, equal and higher.
 AXES = {
@@ -60,7 +61,7 @@ def build_prompt(method: Method, question: Question, template: str = DEFAULT_TEM
 
 def describe_marks(question: Question) -> str:
     return " ".join(
-        f'{letter} is the "{prompt_label(item.label)}" in the {MARKS[letter][0]} box.'
+        f'{letter} is the "{plain_words(item.label)}" in the {MARKS[letter][0]} box.'
         for letter, item in question.marked.items()
     )
 

@@ -1,6 +1,5 @@
 """What is asked: a plain question about a plain image, or a relation between two boxed objects."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -8,6 +7,7 @@ import cv2
 import numpy as np
 
 from ..core.errors import InputError
+from ..core.names import plain_words
 from ..core.predicates import PREDICATES
 from ..core.scene import SceneObject, boxes_of
 from .methods import Method
@@ -28,14 +28,9 @@ class Question:
     marked: dict[str, SceneObject] = field(default_factory=dict)  # by letter
 
 
-def prompt_label(label: str) -> str:
-    """A label may be anything, so only a few plain words of it reach a prompt."""
-    return " ".join(re.findall(r"[^\W_]+", label)[:4])[:40] or "object"
-
-
 def unmarked_question(rgb: np.ndarray, subject: SceneObject, predicate: str, other: SceneObject) -> Question:
     return Question(
-        rgb, f"Is the {prompt_label(subject.label)} {PHRASES[predicate]} the {prompt_label(other.label)}?", predicate
+        rgb, f"Is the {plain_words(subject.label)} {PHRASES[predicate]} the {plain_words(other.label)}?", predicate
     )
 
 

@@ -3,10 +3,26 @@
 from collections import deque
 from collections.abc import Collection, Mapping
 
-from ..core.predicates import CONVERSE, UNKNOWN
+from ..core.errors import InputError
+from ..core.predicates import CONVERSE, PREDICATES, UNKNOWN
 from ..core.scene import SECOND, Triple
-from ..facts.model import Fact, Snapshot
+from ..facts.model import HELD, IS, Fact, Snapshot
+from ..facts.verdicts import DOUBTFUL_HELD, DOUBTFUL_LABEL
+from ..planning.user_predicates import Question
+from .methods import parse_method
 from .settings import VerifierSettings
+from .verifier import requests_needed
+
+
+def check_settings(settings: VerifierSettings) -> None:
+    method = parse_method(settings.method)
+    for name in filter(None, settings.predicates):
+        if name not in PREDICATES:
+            raise InputError(f"predicates names {name!r}; known: {', '.join(PREDICATES)}")
+        if requests_needed(method, name) > settings.requests_per_minute:
+            raise InputError(
+                f"{method.name} takes {requests_needed(method, name)} requests a question; raise requests_per_minute"
+            )
 
 
 class Budget:
@@ -14,7 +30,7 @@ class Budget:
         self._spent: deque[float] = deque()
 
     def allows(self, requests: int, per_minute: int, now: float) -> bool:
-        while self._spent and self._spent[0] <= now - 60:
+        while self._spent and not now - 60 < self._spent[0] <= now:
             self._spent.popleft()
         return len(self._spent) + requests <= per_minute
 
@@ -26,13 +42,32 @@ class Agenda:
     def __init__(self) -> None:
         self._asked: dict[tuple[int, Triple], int] = {}
 
+    def next(
+        self,
+        snapshot: Snapshot,
+        thresholds: Mapping[str, float],
+        settings: VerifierSettings,
+        questions: Mapping[str, Question],
+    ) -> list[Triple]:
+        """Most pressing first. A wrong object spoils all of its facts, so objects come before relations."""
+        facts = [fact.triple for fact in self.due(snapshot, thresholds, settings)]
+        objects = self.doubtful_objects(snapshot) if settings.objects and any(settings.predicates) else []
+        return [*self.unanswered(snapshot, questions), *objects, *facts]
+
+    def doubtful_objects(self, snapshot: Snapshot) -> list[Triple]:
+        doubtful = sorted((o for o in snapshot.objects if o.seen), key=lambda item: item.confidence)
+        due = {(o.name, IS, o.sighting.label): 0 for o in doubtful if o.confidence < DOUBTFUL_LABEL}
+        held = (fact for fact in snapshot.facts if fact.predicate == HELD and fact.seen)
+        due |= {fact.triple: fact.revision for fact in held if abs(fact.confidence - 0.5) <= DOUBTFUL_HELD}
+        return [triple for triple, revision in due.items() if self._asked.get((snapshot.epoch, triple)) != revision]
+
     def due(self, snapshot: Snapshot, thresholds: Mapping[str, float], settings: VerifierSettings) -> list[Fact]:
         """Facts in view that are uncertain or new, and not yet asked about at this revision. Most doubtful first."""
         names = {item.name for item in snapshot.objects}
         self._asked = {
             (epoch, triple): revision
             for (epoch, triple), revision in self._asked.items()
-            if epoch == snapshot.epoch and {triple[0], triple[2]} <= {*names, ""}
+            if epoch == snapshot.epoch and triple[0] in names and (triple[1] == IS or triple[2] in {*names, ""})
         }
 
         def doubt(fact: Fact) -> float:

@@ -11,7 +11,9 @@ OMITTABLE = ("temperature", "top_p", "seed", "max_tokens")
 class ClientSettings:
     base_url: str = setting("", "An OpenAI-compatible endpoint. There is no default.")
     vlm: str = setting("", "The model's name on that server.")
-    api_key_variable: str = setting("OPENAI_API_KEY", "The environment variable that holds the key.")
+    api_key_variable: str = setting(
+        "", "The environment variable that holds the server's key. `OPENAI_API_KEY` goes only to OpenAI, unasked."
+    )
     template: str = setting("", "Prompt template file that uses `$instructions`, `$format` and `$question`.")
     image_size: int = setting(768, "Longest side of the image that is sent.", (64, 2048))
     timeout: float = setting(30.0, "Seconds to wait for a reply.", (0.1, 3600))
@@ -36,6 +38,8 @@ class VerifierSettings(ClientSettings):
     predicates: tuple[str, ...] = setting(
         ("on", "in"), "Predicates to verify unasked; empty verifies only on request.", live=True
     )
+    objects: bool = setting(True, "Also ask what a doubtful object is, and whether a thing is held.", live=True)
+    reply_cache: bool = setting(True, "Without ROS, keep the replies on disk, so that a second run asks nothing.")
     user_predicates: str = setting("", "As for fact_node; its questions are asked here.")
     uncertainty: float = setting(
         0.2, "A fact is uncertain when its confidence is this near its threshold.", (0, 1), live=True

@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from ..core.files import read_text
+from ..core.names import plain_words
 from ..facts.model import CONFIRMED, REJECTED, UNVERIFIED
 from .client import Client, Reply, ServerError
 from .methods import Method
 from .prompts import AXES, DEFAULT_TEMPLATE, DETAILS, build_prompt, check_template
-from .questions import MARKS, PHRASES, Question, picture, prompt_label
+from .questions import MARKS, PHRASES, Question, picture
 from .replies import DECIDED_BY, NEEDS, Reading, contradiction, read_reply, visible_text
 from .settings import ClientSettings
 
@@ -37,12 +38,15 @@ def requests_needed(method: Method, predicate: str) -> int:
 
 
 class Verifier:
-    def __init__(self, settings: ClientSettings):
-        self.client = Client(settings)
+    def __init__(self, settings: ClientSettings, cache: Path | None = None):
+        self.client = Client(settings, cache)
         self._image_size = settings.image_size
         self._template = (
             check_template(read_text(Path(settings.template).expanduser())) if settings.template else DEFAULT_TEMPLATE
         )
+
+    def picture_of(self, question: Question) -> np.ndarray:
+        return picture(question, self._image_size)[0]
 
     def verify(self, question: Question, method: Method) -> Outcome:
         rgb, scale = picture(question, self._image_size)
@@ -55,7 +59,7 @@ class Verifier:
                 text = replies[0].text
                 reading = Reading() if replies[0].problem else read_reply(text, question.predicate)
         except ServerError as error:
-            return Outcome(UNVERIFIED, str(error), "", None, *_costs(replies), server_failed=True)
+            return Outcome(UNVERIFIED, str(error), "", None, *costs_of(replies), server_failed=True)
         if reading.answer is None:
             verdict, reason = (
                 UNVERIFIED,
@@ -66,7 +70,7 @@ class Verifier:
         else:
             verdict = CONFIRMED if reading.answer else REJECTED
             reason = reading.reasoning[:500] or f"the model answered {'yes' if reading.answer else 'no'}"
-        return Outcome(verdict, reason, text, reading.answer, *_costs(replies))
+        return Outcome(verdict, reason, text, reading.answer, *costs_of(replies))
 
     def _step_by_step(
         self, rgb: np.ndarray, question: Question, method: Method, replies: list[Reply]
@@ -89,7 +93,7 @@ class Verifier:
         reading, predicate, asked = Reading(), question.predicate, question.text
         if question.marked:
             name = {
-                letter: f"the {prompt_label(item.label)} in the {MARKS[letter][0]} box"
+                letter: f"the {plain_words(item.label)} in the {MARKS[letter][0]} box"
                 for letter, item in question.marked.items()
             }
             if predicate in DECIDED_BY | NEEDS:
@@ -110,7 +114,7 @@ class Verifier:
         return reading, "\n".join(transcript)
 
 
-def _costs(replies: list[Reply]) -> tuple[int, int, int]:
+def costs_of(replies: list[Reply]) -> tuple[int, int, int]:
     return (
         sum(reply.prompt_tokens for reply in replies),
         sum(reply.completion_tokens for reply in replies),

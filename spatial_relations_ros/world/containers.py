@@ -1,44 +1,65 @@
-"""Which container a carried object vanished into. It must be inferred, as no image shows it inside."""
+"""What can contain things. The facts and the PDDL both ask here."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
+from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
-from ..core.geometry.boxes import areas, centre, extent, share_inside, sides
-from ..core.geometry.space import as_arrays, gaps
+from ..core.geometry.boxes import areas, shared_areas
 from ..core.names import plain_label
-from .identity import Identity
-from .movement import Way
+from ..core.predicates import columns
+from ..core.scene import Scene, boxes_of
 
-_PASSING = 0.6  # of its size, moved sideways in its last third of a second in view
-_DROP = 0.25  # metres from which a thing is let fall
-
-
-def is_container(label: str, containers: Collection[str]) -> bool:
-    """`laundry basket` is a basket."""
-    words = plain_label(label)
-    return any(words == kind or words.endswith(f" {kind}") for kind in map(plain_label, containers))
-
-
-def container_at(identity: Identity, way: Way, containers: Iterable[Identity]) -> Identity | None:
-    """The smallest one over whose opening the object was last seen, unless it came from there or was passing by."""
-    across, down = centre(way.last) - centre(way.shortly_before)
-    if abs(across) > max(2 * down, _PASSING * extent(way.last)):
-        return None
-    boxes = {each: np.array(each.sighting.box) for each in containers if _is_near(identity, each)}
-    fitting = [each for each, box in boxes.items() if _is_over(way.last, box) and share_inside(way.origin, box) < 0.5]
-    return min(fitting, key=lambda each: areas(np.array(each.sighting.box)), default=None)
+CONTAINERS = ("basket", "bin", "bowl", "box", "bucket", "crate", "cup", "drawer", "mug", "pan", "pot", "sink", "tote")
+_OPEN = ("basket", "bin", "bowl", "bucket", "pan", "pot", "sink")  # they have no top for a small thing to stand on
+_LIDS = ("lid", "cover", "cap")
+_SURFACES = ("table", "desk", "counter", "countertop", "tabletop", "workbench", "bench", "floor", "mat", "placemat")
+_SOLIDS = (
+    *_LIDS, *_SURFACES, "plate", "saucer", "coaster", "board", "ball", "block", "cube", "brick", "book", "phone",
+    "sponge", "spoon", "fork", "knife", "apple", "orange", "lemon", "banana", "tomato", "potato", "carrot", "bread",
+)  # fmt: skip
+_MOST_OVERHANG = 3  # times the area of a container's box that the box of a thing in it may have
+_WITHIN = 0.85  # share of a thing's box that lies in its container's
 
 
-def _is_over(box: np.ndarray, container: np.ndarray) -> bool:
-    """What passes behind a container is last seen beside it. What goes in is last seen within its width."""
-    (x, y), (width, _) = centre(box), sides(container)
-    within = container[0] + 0.1 * width < x < container[2] - 0.1 * width
-    return bool(within and box[3] > container[1] - sides(box)[1] and y < container[3] and areas(box) < areas(container))
+@lru_cache(4096)
+def _is_one_of(label: str, kinds: tuple[str, ...]) -> bool:
+    """`laundry basket` is a basket, and so is `basket of fruit`."""
+    words = plain_label(label).partition(" of ")[0].partition(" with ")[0]
+    return any(words == kind or words.endswith(f" {kind}") for kind in map(plain_label, kinds))
 
 
-def _is_near(identity: Identity, container: Identity) -> bool:
-    if not (identity.sighting.place and container.place):
-        return True
-    apart = gaps(*as_arrays([identity.sighting.place, container.place]))[0, 1]
-    return bool(apart[:2].max() < 0.02 and apart[2] < _DROP)
+def is_surface(label: str) -> bool:
+    return _is_one_of(label, _SURFACES)
+
+
+def is_lid(label: str) -> bool:
+    return _is_one_of(label, _LIDS)
+
+
+def can_contain(label: str, containers: Collection[str] = CONTAINERS) -> bool | None:
+    """None where the word does not tell. Such a thing is a container once something has been seen to go into it."""
+    return True if _is_one_of(label, tuple(containers)) else False if _is_one_of(label, _SOLIDS) else None
+
+
+def with_possible_supports(scene: Scene, containers: Collection[str]) -> Scene:
+    """The model sees that a thing rests on or in another better than it sees which, and the labels often settle that."""
+    column, labels = columns(scene.prediction.meanings), [item.label for item in scene.objects]
+    if not (labels and "on" in column and "in" in column):
+        return scene
+    boxes, lids = boxes_of(scene.objects), np.array(list(map(is_lid, labels)))
+    sizes = areas(boxes)
+    fits_as_lid = lids[:, None] & (sizes[:, None] > 0.25 * sizes)
+    only_on = fits_as_lid | np.array([can_contain(label, containers) is False for label in labels])
+    is_within = (shared_areas(boxes, boxes) > _WITHIN * sizes[:, None]) & (sizes[:, None] < 0.5 * sizes)
+    only_in = ~only_on & is_within & np.array([_is_one_of(label, _OPEN) for label in labels])
+    probabilities, holds = scene.prediction.probabilities.copy(), scene.prediction.holds.copy()
+    for pairs, right, wrong in ((only_on, column["on"], column["in"]), (only_in, column["in"], column["on"])):
+        for values in (probabilities, holds):
+            values[pairs, right], values[pairs, wrong] = np.maximum(values[pairs, right], values[pairs, wrong]), 0
+    surfaces, inside, on = np.array(list(map(is_surface, labels))), column["in"], column["on"]
+    never = surfaces[:, None] & ~surfaces
+    for values in (probabilities, holds):
+        values[never, on] = values[never | (sizes[:, None] > _MOST_OVERHANG * sizes), inside] = 0
+    return replace(scene, prediction=replace(scene.prediction, probabilities=probabilities, holds=holds))

@@ -7,14 +7,14 @@ import numpy as np
 from ..core.geometry.boxes import overlap
 from ..core.geometry.camera import are_near
 from ..core.scene import SECOND, SceneObject
-from .identity import Identity
+from .objects import WorldObject
 
 _LEAST_JUMP, _LARGEST_UNSEEN_JUMP = 0.12, 1.5  # metres
 _AGREEMENT = 0.06
 
 
 def jump_in_view(
-    tracked: Sequence[tuple[Identity, SceneObject]], poses: tuple[np.ndarray, np.ndarray], now: int
+    tracked: Sequence[tuple[WorldObject, SceneObject]], poses: tuple[np.ndarray, np.ndarray], now: int
 ) -> np.ndarray | None:
     """The camera's pose leapt between two frames, and the objects stayed where they were in its picture."""
     before, after = poses
@@ -35,12 +35,12 @@ def jump_in_view(
     return jump
 
 
-def jump_out_of_view(strangers: Sequence[SceneObject], missed: Sequence[Identity]) -> np.ndarray | None:
+def jump_out_of_view(strangers: Sequence[SceneObject], missed: Sequence[WorldObject]) -> np.ndarray | None:
     """Three or more objects are missing from their places, and the same arrangement stands a little way off."""
     if min(len(strangers), len(missed)) < 3:
         return None
     shifts = _positions(strangers)[:, None] - _positions(missed)
-    same = np.array([[item.label == identity.label for identity in missed] for item in strangers])
+    same = np.array([[item.label == thing.label for thing in missed] for item in strangers])
     best, most = np.zeros(3), 0
     for shift in shifts[same & (np.linalg.norm(shifts, axis=-1) < _LARGEST_UNSEEN_JUMP)]:
         agreeing = same & (np.linalg.norm(shifts - shift, axis=-1) < _AGREEMENT)
@@ -53,5 +53,5 @@ def jump_out_of_view(strangers: Sequence[SceneObject], missed: Sequence[Identity
     return jump
 
 
-def _positions(placed: Sequence[Identity | SceneObject]) -> np.ndarray:
+def _positions(placed: Sequence[WorldObject | SceneObject]) -> np.ndarray:
     return np.array([each.place.position for each in placed if each.place])

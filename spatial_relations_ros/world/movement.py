@@ -1,4 +1,4 @@
-"""Which objects a gripper or a hand carries, as far as the images tell: those that move when the camera does not."""
+"""How each object moves in a camera's picture, once the camera's own motion is taken out."""
 
 from collections import deque
 from dataclasses import dataclass, field
@@ -6,124 +6,84 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..core.geometry.boxes import STILL, centre, extent, travel, warped
-from ..core.predicates import columns
-from ..core.scene import SECOND, Scene, SceneObject
-from .identity import Identity
+from ..core.scene import NEVER, SECOND, Scene, SceneObject
+from .numbers import Numbers
+from .objects import WorldObject
 
-_PICKED_UP = 0.5  # of its own size: further than a nudge, or a detector's jitter
 _POSE_NOISE = 0.08  # metres
-_STILL, _STILL_NS = 0.1, 35 * SECOND // 100  # it is still if it moves less than this share of its size in this time
-_PUT_DOWN_NS = SECOND  # still for this long, it rests even if its support is not detected
+_STILL_NS = 35 * SECOND // 100  # over which stillness is judged
 _PARALLAX = 0.3  # share of the camera's motion by which a near object may differ from the background
 _EXPLAINED = 0.2  # share of its size by which a resting object may differ from the camera's motion
-_BREAK_NS = SECOND
+_BREAK_NS, _KEPT_NS = SECOND, 10 * SECOND
 
 
 @dataclass
-class _Path:
-    """One object in one camera, with the camera's own motion taken out."""
+class Path:
+    """One object in one camera. Its boxes are in the pixels of the latest frame."""
 
-    rest: np.ndarray  # its box when it last rested
-    rest_position: np.ndarray | None
+    home: np.ndarray  # its box when it last rested
+    home_position: np.ndarray | None
     boxes: deque[tuple[int, np.ndarray]] = field(default_factory=lambda: deque(maxlen=32))
-    moved_ns: int = 0
-    carried_ns: int | None = None  # when it was last seen being carried
-    origin: np.ndarray | None = None  # where it rested before that
-    moves: int = 0  # frames in a row in which it was under way
+    moved_ns: int = NEVER
+    moves: int = 0  # frames in which it was under way, since it last rested
+    origin: np.ndarray | None = None  # its home before it was last carried
+    carried_ns: int = NEVER  # when it was last seen being carried
+    touched_ns: int = NEVER  # when an arm was last with it
 
+    def follow_camera(self, warp: np.ndarray) -> None:
+        self.origin = None if self.origin is None else warped(self.origin, warp)
+        self.home, self.boxes = warped(self.home, warp), deque(((at, warped(b, warp)) for at, b in self.boxes), 32)
 
-@dataclass(frozen=True)
-class Way:
-    """Boxes of an object that went out of sight while it was carried, or just after."""
-
-    origin: np.ndarray
-    shortly_before: np.ndarray
-    last: np.ndarray
-
-
-class Movement:
-    def __init__(self) -> None:
-        self.carried: set[Identity] = set()
-        self.raised: set[Identity] = set()  # in the latest frame: above something, and resting on nothing
-        self._paths: dict[str, dict[Identity, _Path]] = {}  # by camera
-
-    def observe(self, scene: Scene, named: dict[int, Identity]) -> None:
-        paths, now = self._paths.get(scene.frame_id, {}), scene.stamp_ns
-        paths = {i: path for i, path in paths.items() if i in self.carried or now - path.boxes[-1][0] <= 10 * SECOND}
-        self._paths[scene.frame_id] = paths
-        steps = [(paths[i].boxes[-1][1], scene.objects[at].box) for at, i in named.items() if i in paths]
-        warp = _camera_motion(scene, np.array(steps))
-        if not np.array_equal(warp, STILL):
-            for path in paths.values():
-                path.origin = None if path.origin is None else warped(path.origin, warp)
-                path.rest, path.boxes = (
-                    warped(path.rest, warp),
-                    deque(((at, warped(b, warp)) for at, b in path.boxes), 32),
-                )
-        supported, above = (_holding(scene, names) for names in (("on", "in"), ("above",)))
-        self.raised = {identity for position, identity in named.items() if above[position] and not supported[position]}
-        for position, identity in named.items():
-            item = scene.objects[position]
-            path = paths.setdefault(identity, _Path(np.array(item.box), _position(item)))
-            self._advance(identity, path, item, warp, now, supported[position])
-
-    def has_left_its_place(self, identity: Identity) -> bool:
-        path = self._paths.get(identity.camera, {}).get(identity)
-        return path is None or _is_away(path, identity.sighting)
-
-    def take_last_way(self, identity: Identity) -> Way | None:
-        """In the pixels of its camera's latest frame. Each way is given only once."""
-        path = self._paths.get(identity.camera, {}).get(identity)
-        if path is None or path.origin is None or path.carried_ns is None:
-            return None
-        carried_ns, path.carried_ns = path.carried_ns, None
-        is_recent = identity.last_seen_ns - carried_ns <= 2 * _PUT_DOWN_NS
-        return Way(path.origin, path.boxes[0][1], path.boxes[-1][1]) if is_recent else None
-
-    def _advance(
-        self, identity: Identity, path: _Path, item: SceneObject, warp: np.ndarray, now: int, supported: bool
-    ) -> None:
-        box = np.array(item.box)
+    def extend(self, box: np.ndarray, warp: np.ndarray, now: int, numbers: Numbers) -> None:
         slack = _PARALLAX * float(np.linalg.norm(centre(warped(box, warp)) - centre(box)))
         if slack:
-            offset = centre(box) - centre(path.rest)
-            path.rest = path.rest + np.tile(offset * min(1, slack / max(float(np.linalg.norm(offset)), 1e-9)), 2)
-        while len(path.boxes) > 1 and now - path.boxes[1][0] >= _STILL_NS:
-            path.boxes.popleft()
-        unbroken = bool(path.boxes) and now - path.boxes[-1][0] <= _BREAK_NS
-        step = np.linalg.norm(travel(path.boxes[-1][1], box)) - slack if unbroken else 0
-        drift = np.linalg.norm(travel(path.boxes[0][1], box)) - slack * len(path.boxes) if path.boxes else 0
-        path.boxes.append((now, box))
-        if drift > _STILL * extent(box):
+            offset = centre(box) - centre(self.home)
+            self.home = self.home + np.tile(offset * min(1, slack / max(float(np.linalg.norm(offset)), 1e-9)), 2)
+        while len(self.boxes) > 1 and now - self.boxes[1][0] >= _STILL_NS:
+            self.boxes.popleft()
+        unbroken = bool(self.boxes) and now - self.boxes[-1][0] <= _BREAK_NS
+        step = np.linalg.norm(travel(self.boxes[-1][1], box)) - slack if unbroken else 0
+        drift = np.linalg.norm(travel(self.boxes[0][1], box)) - slack * len(self.boxes) if self.boxes else 0
+        self.boxes.append((now, box))
+        if drift > numbers.still * extent(box):
             # One leap is a detector's doing, or a move that nobody saw. Carrying takes several frames.
-            path.moved_ns, path.moves = now, path.moves + (step > 0.3 * _STILL * extent(box))
-        is_raised, still_ns = identity in self.raised, now - path.moved_ns
-        if still_ns > 0 and not is_raised and (supported or still_ns >= _PUT_DOWN_NS):
-            if identity in self.carried or still_ns >= _PUT_DOWN_NS or _is_away(path, item):
-                path.rest, path.rest_position, path.moves = box, _position(item), 0
-            self.carried.discard(identity)
-        elif _is_away(path, item) and (path.moves >= 2 or is_raised):
-            self.carried.add(identity)
-        if identity in self.carried:
-            path.carried_ns, path.origin = now, path.rest
+            self.moved_ns, self.moves = now, self.moves + bool(step > 0.3 * numbers.still * extent(box))
+
+    def come_to_rest(self, item: SceneObject) -> None:
+        self.home, self.home_position, self.moves = np.array(item.box), _position(item), 0
+
+    def is_away(self, item: SceneObject, own_sizes: float) -> bool:
+        box = np.array(item.box)
+        if item.place and self.home_position is not None:
+            distance = np.linalg.norm(self.home_position - item.place.position)
+            if distance < _POSE_NOISE + own_sizes * max(item.place.size):
+                return False
+        return bool(np.linalg.norm(travel(self.home, box)) > own_sizes * min(extent(box), extent(self.home)))
+
+
+class Paths:
+    def __init__(self) -> None:
+        self._paths: dict[str, dict[WorldObject, Path]] = {}  # by camera
+
+    def of(self, thing: WorldObject) -> Path | None:
+        return self._paths.get(thing.camera, {}).get(thing)
+
+    def observe(self, scene: Scene, named: dict[int, WorldObject], numbers: Numbers) -> None:
+        paths, now = self._paths.get(scene.frame_id, {}), scene.stamp_ns
+        paths = self._paths[scene.frame_id] = {
+            thing: path for thing, path in paths.items() if now - path.boxes[-1][0] <= _KEPT_NS or thing.in_transit
+        }
+        steps = [(paths[thing].boxes[-1][1], scene.objects[at].box) for at, thing in named.items() if thing in paths]
+        warp = _camera_motion(scene, np.array(steps))
+        for path in () if np.array_equal(warp, STILL) else paths.values():
+            path.follow_camera(warp)
+        for position, thing in named.items():
+            box = np.array((item := scene.objects[position]).box)
+            paths.setdefault(thing, Path(box, _position(item))).extend(box, warp, now, numbers)
 
 
 def _position(item: SceneObject) -> np.ndarray | None:
     return np.array(item.place.position) if item.place else None
-
-
-def _is_away(path: _Path, item: SceneObject) -> bool:
-    box = np.array(item.box)
-    if item.place and path.rest_position is not None:
-        distance = np.linalg.norm(path.rest_position - item.place.position)
-        if distance < _POSE_NOISE + _PICKED_UP * max(item.place.size):
-            return False
-    return bool(np.linalg.norm(travel(path.rest, box)) > _PICKED_UP * min(extent(box), extent(path.rest)))
-
-
-def _holding(scene: Scene, names: tuple[str, ...]) -> list[bool]:
-    column = columns(scene.prediction.meanings)
-    return np.ravel(scene.prediction.holds[..., [column[n] for n in names if n in column]].any((1, 2))).tolist()
 
 
 def _camera_motion(scene: Scene, pairs: np.ndarray) -> np.ndarray:

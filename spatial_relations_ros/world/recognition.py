@@ -1,29 +1,56 @@
 """Recognising an object by its label, its colours and where it was in the picture."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from ..core.geometry.boxes import areas, around, centre, overlap, share_inside, sides
-from ..core.scene import SECOND, SceneObject, boxes_of, shared_areas
+from ..core.scene import SECOND, Scene, SceneObject, boxes_of, shared_areas
 from ..seeing.appearance import unlikeness
-from .identity import Identity
+from .objects import WorldObject
 
-SAME_LOOK = 0.5
-_OTHER_LOOK, _CLEARLY_BETTER, _SAME_PLACE = 0.75, 0.2, 0.4
+SAME_COLOURS = 0.5
+_OTHER_COLOURS, _CLEARLY_BETTER, _SAME_PLACE = 0.75, 0.2, 0.4
+_SAME_BOX, _ANOTHER_ROOM = 0.8, 4.0  # an overlap, and metres
 _BREAK_NS, _COVERED_BREAK_NS = SECOND // 4, 2 * SECOND
 
 
-def contradicts(identity: Identity, item: SceneObject, now: int) -> bool:
-    """Whether an object that carries this identity's track id must be another one. Detectors do reuse their ids."""
-    relabelled = item.label != identity.label
-    stayed = overlap(identity.box, np.array(item.box)) > 0.1
-    if stayed and not relabelled:
+def contradicts(thing: WorldObject, item: SceneObject, now: int) -> bool:
+    """Whether an object that carries this thing's track id must be another one. Detectors do reuse their ids."""
+    is_relabelled = item.label != thing.label
+    stayed = overlap(thing.box, np.array(item.box)) > 0.1
+    if stayed and not is_relabelled:
         return False
     recoloured = (
-        min(unlikeness(look, item.appearance) for look in (identity.look, identity.sighting.appearance)) > _OTHER_LOOK
+        min(unlikeness(look, item.appearance) for look in (thing.colours, thing.sighting.appearance)) > _OTHER_COLOURS
     )
-    return recoloured or (relabelled and (not stayed or now - identity.last_seen_ns > SECOND))
+    return recoloured or (is_relabelled and (not stayed or now - thing.last_seen_ns > SECOND))
+
+
+def relabelled(item: SceneObject, known: Iterable[WorldObject], scene: Scene, first_seen: int) -> WorldObject | None:
+    """The object that had this very box until a moment ago, under another label. Detectors waver between classes."""
+    here = [
+        thing
+        for thing in known
+        if thing.camera == scene.frame_id
+        and 0 < first_seen - thing.last_seen_ns <= _BREAK_NS
+        and _overlap(thing, item) > _SAME_BOX
+        and thing.label != item.label
+        and unlikeness(thing.sighting.appearance, item.appearance) < SAME_COLOURS
+    ]
+    return here[0] if len(here) == 1 else None
+
+
+def is_mislabelled(thing: WorldObject) -> bool:
+    """Another label has had clearly more time than the one in its name."""
+    return max(thing.label_seconds.values(), default=0) > 2 * thing.label_seconds[thing.label] + 1
+
+
+def is_elsewhere(thing: WorldObject, scene: Scene) -> bool:
+    """The camera is now so far from where it saw this that it must be looking at other things."""
+    if thing.seen_from is None or scene.viewpoint is None or thing.in_transit or thing.place:
+        return False
+    return bool(np.linalg.norm(thing.seen_from - scene.viewpoint.pose[:3, 3]) > _ANOTHER_ROOM)
 
 
 def is_covered(position: int, objects: Sequence[SceneObject]) -> bool:
@@ -35,32 +62,34 @@ def is_covered(position: int, objects: Sequence[SceneObject]) -> bool:
     return bool((over & (sizes < 8 * sizes[position])).any())  # a far larger one is its table, which hides nothing
 
 
-def left_in_place(item: SceneObject, missing: Sequence[Identity], first_seen: int) -> Identity | None:
+def left_in_place(item: SceneObject, missing: Sequence[WorldObject], first_seen: int) -> WorldObject | None:
     """A covered object shows the colours of what covers it, so it is recognised by its position alone."""
     here = [
-        identity
-        for identity in missing
-        if _continues(identity, item, first_seen, _COVERED_BREAK_NS) or _overlap(identity, item) > 0.7
+        thing
+        for thing in missing
+        if _continues(thing, item, first_seen, _COVERED_BREAK_NS) or _overlap(thing, item) > 0.7
     ]
     return here[0] if len(here) == 1 else None
 
 
-def emerges(item: SceneObject, missing: Sequence[Identity], first_seen: int) -> Identity | None:
+def emerges(item: SceneObject, missing: Sequence[WorldObject], first_seen: int) -> WorldObject | None:
     """What an undetected arm has just uncovered shows part of the arm's colours, and is recognised by its position."""
     here = [i for i in missing if not i.in_transit and _continues(i, item, first_seen, _COVERED_BREAK_NS)]
     return here[0] if len(here) == 1 else None
 
 
 def recognise(
-    item: SceneObject, missing: Sequence[Identity], rivals: Sequence[SceneObject], first_seen: int, settled: bool
-) -> Identity | None:
+    item: SceneObject, missing: Sequence[WorldObject], rivals: Sequence[SceneObject], first_seen: int, settled: bool
+) -> WorldObject | None:
     """The missing object that this must be: the only one like it, or clearly the best. Doubt gives None."""
-    alike = [i for i in missing if unlikeness(i.look, item.appearance) < SAME_LOOK or _continues(i, item, first_seen)]
+    alike = [
+        i for i in missing if unlikeness(i.colours, item.appearance) < SAME_COLOURS or _continues(i, item, first_seen)
+    ]
     if not alike:
         return None
-    costs = {identity: _cost(identity, item) for identity in alike}
-    close = [identity for identity in alike if costs[identity] <= min(costs.values()) + _CLEARLY_BETTER]
-    best = max(close, key=lambda identity: identity.last_seen_ns)
+    costs = {thing: _cost(thing, item) for thing in alike}
+    close = [thing for thing in alike if costs[thing] <= min(costs.values()) + _CLEARLY_BETTER]
+    best = max(close, key=lambda thing: thing.last_seen_ns)
     # Two names that were never in use at the same time may well be one object, and are no reason for a third.
     if any(other is not best and other.last_seen_ns >= best.first_seen_ns for other in close):
         return None
@@ -69,19 +98,18 @@ def recognise(
     return best if settled or _overlap(best, item) > _SAME_PLACE or _continues(best, item, first_seen) else None
 
 
-def _overlap(identity: Identity, item: SceneObject) -> float:
-    return overlap(identity.box, np.array(item.box))
+def _overlap(thing: WorldObject, item: SceneObject) -> float:
+    return overlap(thing.box, np.array(item.box))
 
 
-def _continues(identity: Identity, item: SceneObject, first_seen: int, longest_break: int = _BREAK_NS) -> bool:
+def _continues(thing: WorldObject, item: SceneObject, first_seen: int, longest_break: int = _BREAK_NS) -> bool:
     """Whether a track only broke. A half-hidden object's box jumps in size and colour, but stays where it was."""
-    old, new = identity.box, np.array(item.box)
+    old, new = thing.box, np.array(item.box)
     return (
-        first_seen - identity.last_seen_ns <= longest_break
-        and max(share_inside(old, new), share_inside(new, old)) > 0.7
+        first_seen - thing.last_seen_ns <= longest_break and max(share_inside(old, new), share_inside(new, old)) > 0.7
     )
 
 
-def _cost(identity: Identity, item: SceneObject) -> float:
-    expected = identity.in_transit or _overlap(identity, item) > _SAME_PLACE
-    return unlikeness(identity.look, item.appearance) + (0.0 if expected else 0.3)
+def _cost(thing: WorldObject, item: SceneObject) -> float:
+    expected = thing.in_transit or _overlap(thing, item) > _SAME_PLACE
+    return unlikeness(thing.colours, item.appearance) + (0.0 if expected else 0.3)

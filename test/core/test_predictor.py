@@ -102,5 +102,5 @@ def test_predict_fails_in_one_line(fails, coffee, tmp_path):
         "predict", image, "--boxes", record, "--model", tmp_path / "bad.safetensors"
     )
     assert "auto, cpu, cuda" in fails("predict", image, "--boxes", record, "--device", "gpu")
-    assert "replace the image" in fails("predict", image, "--boxes", record, "--overlay", image)
+    assert "is an input" in fails("predict", image, "--boxes", record, "--overlay", image)
     assert "invalid choice" in fails("predict", image, "--format", "xml")

@@ -76,7 +76,8 @@ def test_what_param_dump_prints_is_read(tmp_path):
 
 def test_an_override_reaches_the_bundled_detector_too():
     found = read_config(None, {"min_score": 0.3, "rotation": 90, "threads": 2})
-    assert (found.detector.min_score, found.detector.rotation, found.detector.threads) == (0.3, 90, 2)
+    assert (found.detector.min_score, found.detector.rotation, found.detector.threads) == (0.7, 90, 2)
+    assert found.relations.min_score == 0.3  # the two nodes mean different things by it
 
 
 def test_beside_ros_a_missing_module_is_not_mended_with_an_extra(monkeypatch):

@@ -18,13 +18,14 @@ from spatial_relations_ros.world.clock import StreamClock
 
 def test_a_steady_relation_becomes_a_fact_with_what_follows_from_it():
     world = stacked()
-    true = {" ".join(fact.triple).strip() for fact in world.state.snapshot().facts if fact.truth == TRUE}
+    true = {" ".join(fact.triple).strip() for fact in world.state.board.snapshot().facts if fact.truth == TRUE}
     assert true == {
         "cup_1 on book_1",
         "book_1 under cup_1",
         "cup_1 left_of book_1",
         "book_1 right_of cup_1",
         "cup_1 clear",
+        "hand_empty",
     }
     assert world.truth("book_1 clear") == FALSE
     assert world.fact().confidence == pytest.approx(0.95)
@@ -130,15 +131,15 @@ def test_no_sequence_yields_an_impossible_state(seed):
                 if rng.random() < 0.5:
                     state.impose(triple, rng.random() < 0.7, at(seconds))
                 else:
-                    revision = state.query(triple)[0].revision
+                    revision = state.board.query(triple)[0].revision
                     state.attach(
                         Verdict(triple, rng.choice([CONFIRMED, REJECTED]), "", epoch=state.epoch, revision=revision)
                     )
-            truths = state.snapshot().truths
+            truths = state.board.snapshot().truths
             assert_obeys_rules(truths[..., :9] == TRUE)
             supports = (truths[..., :2] == TRUE).any(-1)
             assert not np.linalg.matrix_power(supports.astype(int), len(supports) or 1).any()
-            on, clear = truths[..., PREDICATES.index("on")], state.snapshot().one_place("clear")
+            on, clear = truths[..., PREDICATES.index("on")], state.board.snapshot().one_place("clear")
             assert (clear[(on == TRUE).any(0)] == FALSE).all()
 
 
@@ -170,6 +171,7 @@ def test_names_are_valid_in_pddl_and_never_reused():
         "left_arm_object_1",
     ]
     world.state.forget("left_arm_cafe_1")
+    world.show(11, [])
     world.show(1, ["Café"])
     assert world.state.names[-1] == "left_arm_cafe_2"
 
@@ -225,14 +227,20 @@ def test_a_second_camera_is_refused():
     assert world.truth() == TRUE
 
 
-@pytest.mark.parametrize(("seconds", "epoch"), [(0, 1), (2, 2)])
-def test_a_jump_back_or_a_restart_upstream_starts_a_new_epoch(seconds, epoch):
+def test_a_jump_back_starts_a_new_epoch():
     state = stacked().state
-    for step in range(4 if epoch == 1 else 1):
+    for step in range(4):
         with suppress(FactError):  # the first frames of a jump look like bad stamps
-            state.update(scene_of(at(seconds - 0.3 + step / 10), BOTH, epoch=epoch))
+            state.update(scene_of(at(step / 10 - 0.3), BOTH))
     assert (state.epoch, state.names) == (2, [])
     assert "start anew" in state.notices[0]
+
+
+def test_after_a_restart_upstream_a_name_still_means_the_same_thing():
+    world, looks = World(), {"cup-1": RED, "cup-2": GREEN}
+    world.show(1, ["cup-1"], looks=looks)
+    world.show(1, ["cup-2", "cup-1"], epoch=2, looks=looks)
+    assert (world.state.epoch, world.state.name_of("cup-1"), world.state.name_of("cup-2")) == (1, "cup_1", "cup_2")
 
 
 @pytest.mark.parametrize("stamp", [0, at(-5), at(3600)])
@@ -250,28 +258,28 @@ def test_the_state_stays_small_as_objects_come_and_go():
     for number in range(600):
         world.show(1, [f"thing{number}"])
     assert len(world.state.names) == 8
-    assert len(world.state._roster.identities) == len(world.state._roster._tracks["camera"].owners) == 512
+    assert len(world.state.world.roster.objects) == len(world.state.world.roster._tracks["camera"].owners) == 512
 
 
 def test_wildcards_and_unknown_names():
     state = stacked().state
-    assert [fact.triple for fact in state.query(("*", "on", "book_1"))] == [ON]
-    assert [fact.subject for fact in state.query(("", "clear", ""))] == ["cup_1"]
-    assert len(state.query(("cup_1", "", ""), everything=True)) == 10
+    assert [fact.triple for fact in state.board.query(("*", "on", "book_1"))] == [ON]
+    assert [fact.subject for fact in state.board.query(("", "clear", ""))] == ["cup_1"]
+    assert len(state.board.query(("cup_1", "", ""), everything=True)) == 10
     with pytest.raises(FactError, match="known: cup_1, book_1"):
-        state.query(("mug_1", "on", ""))
+        state.board.query(("mug_1", "on", ""))
     with pytest.raises(FactError, match="known: on, in"):
-        state.query(("", "atop", ""))
+        state.board.query(("", "atop", ""))
 
 
 def test_only_a_newer_image_that_agrees_confirms_a_fact():
     world = stacked()
     asked = at(world.seconds)
-    assert not world.state.shown_after(ON, TRUE, asked)
+    assert not world.state.board.shown_after(ON, TRUE, asked)
     world.show(0.2, BOTH)
-    assert (world.truth(), world.state.shown_after(ON, TRUE, asked)) == (TRUE, False)
+    assert (world.truth(), world.state.board.shown_after(ON, TRUE, asked)) == (TRUE, False)
     world.show(0.1, BOTH, "cup on book")
-    assert world.state.shown_after(ON, TRUE, asked)
+    assert world.state.board.shown_after(ON, TRUE, asked)
 
 
 def test_an_edit_holds_against_older_images_and_yields_to_newer_ones():
@@ -310,7 +318,7 @@ def test_an_overruling_expires_and_leaves_the_revision_alone():
 
 
 def test_a_state_survives_its_message():
-    snapshot = stacked().state.snapshot()
+    snapshot = stacked().state.board.snapshot()
     back = from_fact_array(to_fact_array(KIT, snapshot))
     assert (back.facts, back.objects, back.epoch) == (snapshot.facts, snapshot.objects, snapshot.epoch)
     assert np.array_equal(back.truths, snapshot.truths)

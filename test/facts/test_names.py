@@ -98,7 +98,7 @@ def test_a_thing_on_top_counts_before_it_has_a_name():
     world.show(2, ["book"])
     asked = at(world.seconds)
     world.show(0.1, BOTH, "cup on book")
-    assert not world.state.shown_after(("book_1", "clear", ""), TRUE, asked)
+    assert not world.state.board.shown_after(("book_1", "clear", ""), TRUE, asked)
     world.show(0.1, BOTH, "cup on book")
     assert (world.state.names, world.truth("book_1 clear")) == (["book_1"], FALSE)
 
@@ -139,7 +139,7 @@ def test_a_new_camera_takes_over_from_a_silent_one():
     world = stacked()
     world.seconds += 120
     world.show(1, BOTH, frame_id="camera_optical")
-    assert (world.state.epoch, world.state.frame_id, len(world.state.names)) == (2, "camera_optical", 2)
+    assert (world.state.epoch, world.state.frame_id, world.state.names) == (2, "camera_optical", ["cup_2", "book_2"])
 
 
 def test_of_two_relation_nodes_one_is_followed():
@@ -148,7 +148,7 @@ def test_of_two_relation_nodes_one_is_followed():
         world.show(0.1, BOTH, "cup on book", epoch=2)
         with pytest.raises(FactError, match="two relation_nodes"):
             world.show(0.1, BOTH, epoch=1)
-    assert (world.state.epoch, world.truth()) == (2, TRUE)
+    assert (world.state.epoch, world.truth()) == (1, TRUE)
 
 
 def test_frames_that_waited_in_a_queue_count_as_old():

@@ -9,8 +9,10 @@ from spatial_relations_ros import Predictor
 from spatial_relations_ros.lab.evaluation.speed import crowded_frame
 from spatial_relations_ros.lab.training.trainer import train
 from spatial_relations_ros.models.runtimes.graphs import Replayed
-from spatial_relations_ros.seeing.owl.on_device import TowerOnDevice
-from spatial_relations_ros.seeing.owl.patches import fitted
+from spatial_relations_ros.seeing.finders.owl import image_tower as owl_tower
+from spatial_relations_ros.seeing.finders.owl.patches import fitted
+from spatial_relations_ros.seeing.naming.siglip import image_tower as siglip_tower
+from spatial_relations_ros.seeing.towers.on_device import TowerOnDevice
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
@@ -44,13 +46,25 @@ def test_the_detector_on_the_gpu_stays_close_to_float32_on_the_cpu(tmp_path, cap
         if weight.ndim > 1:
             torch.nn.init.normal_(weight, std=0.02)
     model.save_pretrained(tmp_path)
-    on_gpu, exact = TowerOnDevice(tmp_path, "cuda"), TowerOnDevice(tmp_path, "cpu")
+    on_gpu, exact = (TowerOnDevice(owl_tower.load(tmp_path), device) for device in ("cuda", "cpu"))
     images = np.random.default_rng(0).integers(0, 256, (2, 480, 640, 3), np.uint8)
     inputs = [fitted(rgb, 768, 32)[0] for rgb in images]
     expected = [exact.run(given) for given in inputs]
     for turn in range(8):  # the later runs replay a graph
         for name, value in on_gpu.run(inputs[turn % 2]).items():
             assert np.abs(value - expected[turn % 2][name]).mean() < 0.005
+    assert "without CUDA graphs" not in caplog.text
+
+
+def test_the_checker_on_the_gpu_stays_close_to_float32_on_the_cpu(tmp_path, caplog):
+    transformers = pytest.importorskip("transformers")
+    torch.manual_seed(0)
+    transformers.SiglipModel(transformers.SiglipConfig(text_config={"num_hidden_layers": 1})).save_pretrained(tmp_path)
+    on_gpu, exact = (TowerOnDevice(siglip_tower.load(tmp_path), device) for device in ("cuda", "cpu"))
+    inputs = [{"crops": crops} for crops in np.random.default_rng(0).integers(0, 256, (2, 8, 160, 160, 3), np.uint8)]
+    expected = [exact.run(given)["embeddings"] for given in inputs]
+    for turn in range(8):  # the later runs replay a graph
+        assert (on_gpu.run(inputs[turn % 2])["embeddings"] * expected[turn % 2]).sum(1).min() > 0.999
     assert "without CUDA graphs" not in caplog.text
 
 

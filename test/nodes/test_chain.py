@@ -17,9 +17,9 @@ from spatial_relations_ros.core.scene import SceneObject
 from spatial_relations_ros.io.messages.kit import ROS
 from spatial_relations_ros.io.messages.sensors import to_detections, to_image
 from spatial_relations_ros.io.photos import read_photo
-from spatial_relations_ros.lab.harness.probe import wait_until
 from spatial_relations_ros.lab.harness.rgbd import to_camera_info, to_depth_image, to_tf
 from spatial_relations_ros.msg import RelationArray
+from spatial_relations_ros.ros.client import wait_until
 from spatial_relations_ros.ros.nodes.support.subscriptions import LATCHED
 from spatial_relations_ros.srv import LocateObjects, ShowObject
 

@@ -9,8 +9,8 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Image
 
 from spatial_relations_ros.core.files import shipped
-from spatial_relations_ros.lab.harness.probe import wait_until
 from spatial_relations_ros.msg import RelationArray
+from spatial_relations_ros.ros.client import wait_until
 from spatial_relations_ros.ros.nodes.support import dds
 from spatial_relations_ros.ros.nodes.support.dds import use_own_profile
 

@@ -8,7 +8,7 @@ from rcl_interfaces.srv import ListParameters
 from update_docs import updated
 
 import spatial_relations_ros
-from spatial_relations_ros.lab.harness.probe import wait_until
+from spatial_relations_ros.ros.client import wait_until
 from spatial_relations_ros.ros.nodes.support.spin import NODES
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]

@@ -15,8 +15,9 @@ from std_srvs.srv import Trigger
 from spatial_relations_ros.action import WaitForFact
 from spatial_relations_ros.io.messages.kit import ROS, nanoseconds
 from spatial_relations_ros.io.messages.sensors import to_image
-from spatial_relations_ros.lab.harness.probe import Probe, wait_until
+from spatial_relations_ros.lab.harness.probe import Probe
 from spatial_relations_ros.msg import Fact, FactArray, FactChanges, Verdict
+from spatial_relations_ros.ros.client import wait_until
 from spatial_relations_ros.ros.messages.relations import to_relation_array
 from spatial_relations_ros.ros.nodes.support.subscriptions import LATCHED
 from spatial_relations_ros.srv import EditFacts, GetProblem, QueryFacts, VerifyRelation

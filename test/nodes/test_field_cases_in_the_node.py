@@ -12,8 +12,9 @@ from rclpy.serialization import deserialize_message
 
 from spatial_relations_ros.io.detections import detection_stamp
 from spatial_relations_ros.io.messages.kit import ROS, nanoseconds
-from spatial_relations_ros.lab.harness.probe import Probe, wait_until
+from spatial_relations_ros.lab.harness.probe import Probe
 from spatial_relations_ros.msg import RelationArray
+from spatial_relations_ros.ros.client import wait_until
 from spatial_relations_ros.ros.messages.relations import from_relation_array
 from spatial_relations_ros.seeing.pipeline import RelationSettings
 

@@ -28,8 +28,9 @@ from spatial_relations_ros.io.images import decode_image
 from spatial_relations_ros.io.messages.kit import ROS, nanoseconds
 from spatial_relations_ros.io.messages.sensors import to_compressed_image
 from spatial_relations_ros.io.photos import read_photo
-from spatial_relations_ros.lab.harness.probe import Probe, wait_until
+from spatial_relations_ros.lab.harness.probe import Probe
 from spatial_relations_ros.msg import Fact, FactArray, RelationArray
+from spatial_relations_ros.ros.client import wait_until
 from spatial_relations_ros.ros.messages.relations import from_relation_array
 from spatial_relations_ros.ros.nodes import relation_node
 from spatial_relations_ros.ros.nodes.support.subscriptions import LATCHED

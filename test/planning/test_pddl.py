@@ -4,7 +4,6 @@ import pytest
 from helpers import ROOT, at, scene_of
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from tidy_by_words import tidy
 from unified_planning.io import PDDLReader
 from unified_planning.shortcuts import OneshotPlanner
 
@@ -40,7 +39,7 @@ def plan(state, goal):
     with OneshotPlanner(name="pyperplan-opt") as planner:
         return [
             str(action)
-            for action in planner.solve(parse(write_problem(state.snapshot(), MAPPING, goal).text)).plan.actions
+            for action in planner.solve(parse(write_problem(state.board.snapshot(), MAPPING, goal).text)).plan.actions
         ]
 
 
@@ -83,14 +82,14 @@ def test_a_table_has_room_for_more_and_a_bowl_takes_things_in():
 @example(["41", "dining table", "é) (:goal", "stack", "hand_empty", "pick_and_place", "scene", "object", "clear"])
 def test_every_problem_parses_whatever_the_labels(labels):
     scene = scene_of(0, labels)
-    for snapshot in (state_of(labels).snapshot(), snapshot_of(scene, MAPPING)):
+    for snapshot in (state_of(labels).board.snapshot(), snapshot_of(scene, MAPPING)):
         assert len(parse(write_problem(snapshot, MAPPING).text).all_objects) == len(labels)
 
 
 def test_unknown_facts_are_left_out_and_listed():
     state = state_of(["cup", "book"], "cup on book")
     state.advance(at(12))
-    problem = write_problem(state.snapshot(), MAPPING)
+    problem = write_problem(state.board.snapshot(), MAPPING)
     assert "(on " not in problem.text
     assert {"(on cup_1 book_1)", "(clear book_1)"} <= set(problem.unknown)
 
@@ -102,7 +101,7 @@ def test_unknown_facts_are_left_out_and_listed():
 def test_goals_may_be_written_in_several_ways(goal):
     assert (
         "(:goal (and (on cup_1 book_1) (clear cup_1)))"
-        in write_problem(state_of(["cup", "book"]).snapshot(), MAPPING, goal).text
+        in write_problem(state_of(["cup", "book"]).board.snapshot(), MAPPING, goal).text
     )
 
 
@@ -120,12 +119,12 @@ def test_goals_may_be_written_in_several_ways(goal):
 )
 def test_a_wrong_goal_is_explained(goal, cause):
     with pytest.raises(FactError, match=cause):
-        write_problem(state_of(["cup", "book"]).snapshot(), MAPPING, goal)
+        write_problem(state_of(["cup", "book"]).board.snapshot(), MAPPING, goal)
 
 
 def test_only_what_is_mapped_is_written_in_the_users_words(tmp_path):
     (tmp_path / "m.yaml").write_text(OWN)
-    snapshot = state_of(["cup", "dining table-1", "cat"], "cup on cat").snapshot()
+    snapshot = state_of(["cup", "dining table-1", "cat"], "cup on cat").board.snapshot()
     truths = snapshot.truths.copy()
     truths[0, 1, 0] = 1
     text = write_problem(
@@ -157,17 +156,14 @@ def test_predict_prints_a_problem_for_the_shipped_domain(cli, coffee):
     assert "on(cup_1, saucer_1)" in map(str, parse(out).explicit_initial_values)
 
 
-def test_a_sync_sends_constants_unless_something_is_held_and_a_new_epoch_clears_unknown_facts():
+def test_a_sync_sends_constants_unless_something_is_held_and_takes_back_what_has_turned_unknown():
     mapping, state = (
         replace(MAPPING, always=("hand_empty",), predicates={"on": "on"}),
         state_of(["cup", "book"], "cup on book"),
     )
-    assert ("hand_empty",) in difference(state.snapshot(), mapping, set()).add
-    assert ("hand_empty",) not in difference(state.snapshot(), mapping, {("holding", "cup_1")}).add
+    assert ("hand_empty",) in difference(state.board.snapshot(), mapping, set()).add
+    assert ("hand_empty",) not in difference(state.board.snapshot(), mapping, {("holding", "cup_1")}).add
     state.advance(at(15))
     held = {("on", "cup_1", "book_1")}
-    assert [difference(state.snapshot(), mapping, held, is_new).remove for is_new in (False, True)] == [[], list(held)]
-
-
-def test_the_example_for_a_language_model_reaches_its_goal():
-    assert tidy(0)
+    change = difference(state.board.snapshot(), mapping, held)
+    assert change.remove == change.unknown == list(held)

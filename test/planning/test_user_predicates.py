@@ -10,7 +10,6 @@ from world import BOTH, GREEN, RED, World, stacked
 from spatial_relations_ros.core.errors import FactError, InputError
 from spatial_relations_ros.core.predicates import UNKNOWN
 from spatial_relations_ros.facts.model import CONFIRMED, FALSE, TRUE
-from spatial_relations_ros.planning.inquiry import Inquiry
 from spatial_relations_ros.planning.mapping import Mapping
 from spatial_relations_ros.planning.pddl import write_problem
 from spatial_relations_ros.planning.words import describe
@@ -41,15 +40,15 @@ def test_rules_and_regions_follow_the_facts(own):
     world.show(1, BOTH, "cup on book", places=PLACES)
     asked = ("cup_1 stacked", "book_1 stacked", "cup_1 at dock", "book_1 at dock", "all_docked")
     assert [world.truth(fact) for fact in asked] == [TRUE, FALSE, TRUE, FALSE, TRUE]
-    assert world.state.shown_after(("cup_1", "stacked", ""), TRUE, at(0.9))
-    assert "cup_1 is at dock" in describe(world.state.snapshot(), world.state.predicates)
+    assert world.state.board.shown_after(("cup_1", "stacked", ""), TRUE, at(0.9))
+    assert "cup_1 is at dock" in describe(world.state.board.snapshot(), world.state.predicates)
     changes = world.show(1, BOTH, places=PLACES)
     assert (("cup_1", "stacked", ""), FALSE) in [(fact.triple, fact.truth) for fact in changes]
 
 
 def test_only_the_robot_asserts_and_nobody_edits_a_rule(own):
     world = stacked(user_predicates=own)
-    assert world.truth("cup_1 ready") != TRUE
+    assert world.truth("cup_1 ready") == world.truth("cup_1 washed") == UNKNOWN
     world.state.impose(("cup_1", "washed", ""), True, at(1))
     world.show(3, BOTH, "cup on book")
     assert world.truth("cup_1 ready") == TRUE
@@ -74,14 +73,14 @@ def test_they_reach_pddl_through_a_mapping(own, tmp_path):
     )
     world = World(user_predicates=own, mapping=str(tmp_path / "m.yaml"))
     world.show(1, BOTH, "cup on book", places=PLACES)
-    text = write_problem(world.state.snapshot(), world.mapping, "book_1 at dock").text
+    text = write_problem(world.state.board.snapshot(), world.mapping, "book_1 at dock").text
     assert all(part in text for part in ("dock - zone", "(at cup_1 dock)", "(piled cup_1)", "(and (at book_1 dock))"))
 
 
 def test_a_label_stands_for_any_object_that_has_it():
     world = World()
     world.show(1, ["cup-a", "cup-b", "tray"], "cup-b on tray")
-    found = Inquiry(world.state, world.mapping).ask(("cup", "on", "tray_1"), False)
+    found = world.knowledge.inquiry.ask(("cup", "on", "tray_1"), False)
     assert [fact.subject for fact in found] == [world.state.name_of("cup-b")]
 
 
@@ -132,7 +131,7 @@ def test_no_sequence_of_picks_signals_and_edits_yields_an_impossible_state(own, 
         for _ in range(rng.integers(2, 9)):
             places[moving] += 15
             world.show(0.1, ids, *true, places=places)
-            snapshot = state.snapshot()
+            snapshot = state.board.snapshot()
             truths, (held, clear, loose, ready, washed) = (
                 snapshot.truths == TRUE,
                 (snapshot.one_place(name) == TRUE for name in ("held", "clear", "loose", "ready", "washed")),

@@ -20,8 +20,8 @@ from spatial_relations_ros.core.scene import SceneObject
 from spatial_relations_ros.io.messages.sensors import to_detections, to_image
 from spatial_relations_ros.io.photos import write_photo
 from spatial_relations_ros.io.videos import Footage
-from spatial_relations_ros.lab.harness.probe import wait_until
 from spatial_relations_ros.lab.harness.rgbd import to_camera_info, to_depth_image, to_tf
+from spatial_relations_ros.ros.client import wait_until
 
 CLIP = DEMO / "clip"
 

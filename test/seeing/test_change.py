@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from helpers import STACK, at, picture, predictor
 
-from spatial_relations_ros.seeing.finder import Look
-from spatial_relations_ros.seeing.follower import Follower
+from spatial_relations_ros.seeing.finders.proposals import Look
+from spatial_relations_ros.seeing.following.follower import Follower
 from spatial_relations_ros.seeing.pipeline import Pipeline, RelationSettings, Shot
 from spatial_relations_ros.seeing.settings import FollowSettings
 

@@ -15,8 +15,6 @@ from spatial_relations_ros.core.errors import InputError
 from spatial_relations_ros.core.scene import boxes_of, overlaps
 from spatial_relations_ros.io.photos import read_photo
 from spatial_relations_ros.lab.simulation.workcell import Workcell
-from spatial_relations_ros.seeing.discovery import ARM, Discovery
-from spatial_relations_ros.seeing.finder import Look
 from spatial_relations_ros.seeing.settings import DetectorSettings
 
 COFFEE = read_photo(DEMO / "coffee.jpg")
@@ -66,13 +64,8 @@ def test_three_words_give_facts_and_names_that_are_not_there_are_reported(caplog
     state = [observer.observe(COFFEE, number / 5) for number in range(17)][-1]
     assert (state.holds("cup_1", "on", "saucer_1"), state.holds("keyboard_1", "clear")) == (True, None)
     assert "cup_1 is on saucer_1." in state.describe() and "(on cup_1 saucer_1)" in state.pddl()
-    assert "giraffe (best score" in caplog.text and "keyboard (best score" in caplog.text
-
-
-def test_a_faint_likeness_is_taken_only_when_the_name_is_new():
-    boxes, discovery = np.array([[0.0, 0, 50, 50], [100, 0, 150, 50]]), Discovery()
-    look = Look(boxes, np.array([[0.005, 0, 0, 0], [0.001, 0, 0, 0]]), np.ones((2, 4)))
-    assert [len(discovery.proposals(look, ["toy", *ARM], ["toy"], [], 0.05)) for _ in range(2)] == [1, 0]
+    assert "Never found: giraffe, keyboard." in caplog.text and "Not found: giraffe and keyboard." in state.describe()
+    assert all(0.5 < thing.confidence < 1 for thing in state.objects.values())
 
 
 def test_what_was_shown_is_found_at_the_next_start_in_another_place(tmp_path):
@@ -102,14 +95,15 @@ def test_replay_follows_a_record_through_a_video_or_a_folder(cli, tmp_path, sour
 
 
 @pytest.mark.parametrize(
-    "text", [["cup", "tea pot"], ["cup,tea  pot,"], ["['cup', \"tea pot\"]"], ["cup; tea pot; Cup"]]
+    "text",
+    [["cup", "tea pot"], ["cup,tea  pot,"], ["['cup', \"tea pot\"]"], ["cup; tea pot; Cup"], ["cup . tea pot ."]],
 )
 def test_names_as_people_type_them(text):
-    assert DetectorSettings(classes=tuple(text)).names == ("cup", "tea pot")
+    assert DetectorSettings(classes=tuple(text)).labels == ("cup", "tea pot")
 
 
 @pytest.mark.parametrize(
-    ("classes", "words"), [(", ,", "no name"), ("x" * 61, "60 characters"), (list(map(str, range(65))), "limit of 64")]
+    ("classes", "words"), [(", ,", "no label"), ("x" * 61, "60 characters"), (list(map(str, range(65))), "limit of 64")]
 )
 def test_bad_names_are_refused(classes, words):
     with pytest.raises(InputError, match=words):

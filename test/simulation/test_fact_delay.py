@@ -36,7 +36,7 @@ def followed(seed, frames):
         state.update(Scene(tuple(seen), prediction, 640, 480, stamp))
 
         names |= {true_id[found]: name for found in true_id if (name := state.name_of(seen[found].id))}
-        truths = state.snapshot(with_facts=False).truths
+        truths = state.board.outline.truths
         steadiness.keep_only(pairs)
         for pair, row in pairs.items():
             if names.keys() >= set(pair):

@@ -10,6 +10,7 @@ from spatial_relations_ros.core.scene import SceneObject
 from spatial_relations_ros.facts.model import FactSettings
 from spatial_relations_ros.facts.state import FactState
 from spatial_relations_ros.lab.evaluation.vlm_benchmark import p_value
+from spatial_relations_ros.verify.client import key_variable
 from spatial_relations_ros.verify.methods import METHODS, parse_method
 from spatial_relations_ros.verify.prompts import build_prompt
 from spatial_relations_ros.verify.questions import MARKS, Question, choose_reference, marked_question
@@ -216,11 +217,32 @@ def test_the_objects_are_marked_in_their_colours(vlm):
         assert np.abs(vlm.images()[0][item.box[3], item.box[2] - 10].astype(int) - MARKS[letter][1]).max() < 60
 
 
-def test_the_key_is_sent_and_never_repeated(vlm, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "made-up-key-123")
+def test_the_key_that_was_named_for_a_server_is_sent_and_never_repeated(vlm, monkeypatch):
+    monkeypatch.setenv("LAB_KEY", "made-up-key-123")
     vlm.respond = lambda _: (401, {"error": {"message": "Wrong key made-up-key-123"}})
-    assert "made-up-key-123" not in repr(ask(vlm))
+    assert "made-up-key-123" not in repr(ask(vlm, api_key_variable="LAB_KEY"))
     assert vlm.headers[0]["Authorization"] == "Bearer made-up-key-123"
+
+
+@pytest.mark.parametrize("variable", ["", "OPENAI_API_KEY"])
+def test_nothing_of_openais_goes_to_another_server(vlm, monkeypatch, variable):
+    for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, "made-up-secret")
+    assert ask(vlm, api_key_variable=variable).verdict == "confirmed"
+    assert "made-up-secret" not in str(vlm.headers[0])
+
+
+@pytest.mark.parametrize(
+    ("address", "variable"),
+    [
+        ("https://api.openai.com/v1", "OPENAI_API_KEY"),
+        ("http://api.openai.com/v1", ""),
+        ("https://api.openai.com.example/v1", ""),
+        ("https://api.openai.com@example.org/v1", ""),
+    ],
+)
+def test_only_openais_own_address_gets_its_key(address, variable):
+    assert key_variable(ClientSettings(base_url=address)) == variable
 
 
 def test_there_is_no_default_endpoint():
@@ -236,7 +258,7 @@ def test_only_doubtful_or_new_facts_are_due_and_only_once():
             state.update(
                 scene_of(at(start + step / 5), ["cup", "book"], ["cup on book", "cup left_of book"], chance=chance)
             )
-        return agenda.due(state.snapshot(), {"on": 0.5}, settings)
+        return agenda.due(state.board.snapshot(), {"on": 0.5}, settings)
 
     assert [fact.predicate for fact in due(0, 0.95)] == ["on"]
     assert not due(6, 0.95)

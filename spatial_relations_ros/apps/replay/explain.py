@@ -63,7 +63,7 @@ class Explanation:
                 chance,
                 threshold,
                 rule,
-                state.query((ends[0], predicate, ends[1]))[0].truth if named else UNKNOWN,
+                state.board.query((ends[0], predicate, ends[1]))[0].truth if named else UNKNOWN,
             )
         )
 

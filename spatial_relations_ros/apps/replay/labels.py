@@ -20,7 +20,7 @@ from ..scoring.examples import labels_of, naming_entry
 from ..scoring.matching import match_boxes
 from ..scoring.metrics import Judged, mean_of, scores_by_predicate
 from ..scoring.steadiness import Steadiness
-from .outputs import picture_of
+from .outputs import named_scene, picture_of
 from .player import Step
 
 _WORST_FRAMES = 8
@@ -71,7 +71,7 @@ class LabelScore:
             self._frames.observe((ids[s], ids[o]), step.seconds, said[s, o].astype(np.int8), truth[s, o])
         self._follow_facts(step, objects, found, labels)
         if self._keep_pictures:
-            self._keep_if_bad(step, dict(zip(found.values(), ids, strict=True)), chances, said, truth)
+            self._keep_if_bad(step, list(found.values()), chances, said, truth)
 
     def close(self) -> None:
         pass
@@ -115,7 +115,7 @@ class LabelScore:
                 self._counts["identity_switches"] += self._names.get(objects[index].id, name) != name
                 self._names[objects[index].id] = name
         truths, slot = (
-            step.state.snapshot(with_facts=False).truths,
+            step.state.board.outline.truths,
             {name: i for i, name in enumerate(step.state.names)},
         )
         slots = [slot.get(self._names.get(item.id, "")) for item in objects]
@@ -125,9 +125,9 @@ class LabelScore:
             self._facts.observe((objects[s].id, objects[o].id), step.seconds, value, labels[s, o])
 
     def _keep_if_bad(
-        self, step: Step, labelled: dict[int, str], chances: np.ndarray, said: np.ndarray, truth: np.ndarray
+        self, step: Step, labelled: list[int], chances: np.ndarray, said: np.ndarray, truth: np.ndarray
     ) -> None:
-        """`labelled` gives the labels' id for each matched position in the scene."""
+        """`labelled` are the positions in the scene of the objects that match labelled ones."""
         # A wrong support matters more to a planner than a wrong direction.
         error = np.where((truth != UNKNOWN) & (said != truth), np.abs(chances - truth), 0) * [
             5 if name in EXCLUSIVE else 1 for name in PREDICATES
@@ -138,15 +138,14 @@ class LabelScore:
             len(self._worst) == _WORST_FRAMES and badness <= min(self._worst)[0]
         ):
             return
-        ids, scene = list(labelled.values()), step.scene
-        renamed = [
-            replace(item, id=labelled.get(n, f"unlabelled_{n}"), label="") for n, item in enumerate(scene.objects)
-        ]
+        scene = named_scene(step)
+        ids, renamed = [scene.objects[n].id for n in labelled], [replace(item, label="") for item in scene.objects]
         wrong = sorted(np.argwhere(error > 0).tolist(), key=lambda cell: -error[tuple(cell)])
         lines = [
             f"{'missed' if truth[s, o, p] else 'wrong'}: {ids[s]} {PREDICATES[p]} {ids[o]} ({chances[s, o, p]:.2f})"
             for s, o, p in wrong[:4]
         ]
+        lines += [f"and {len(wrong) - len(lines)} more"] * (len(wrong) > len(lines))
         entry = (
             badness,
             step.seconds,

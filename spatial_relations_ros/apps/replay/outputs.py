@@ -1,15 +1,17 @@
 """What a replay writes. Each output is valid after any whole frame, once it is closed."""
 
+import json
 import sys
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
-import cv2
 import numpy as np
 
-from ...core.errors import InputError
+from ...core.outputs import own_folder
 from ...core.records import CHECKED, Record, guesses_of, record_of
+from ...core.scene import Scene, changed
 from ...drawing.overlay import draw_scene
 from ...drawing.state import draw_state
 from ...facts.record import record_of_state
@@ -17,7 +19,9 @@ from ...io.bags.writer import BagWriter
 from ...io.messages.sensors import to_compressed_image
 from ...io.photos import write_photo
 from ...io.rotation import upright_objects
-from ...ros.messages.facts import to_fact_array, to_fact_changes
+from ...io.video_writer import VideoWriter
+from ...ros.messages.cues import to_cues
+from ...ros.messages.facts import to_event, to_fact_array, to_fact_changes
 from ...ros.messages.relations import to_relation_array
 from ...ros.messages.views import to_view
 from .player import Step
@@ -35,10 +39,16 @@ def picture_of(step: Step) -> np.ndarray:
     return np.full(size, 60, np.uint8) if step.rgb is None else step.rgb
 
 
+def named_scene(step: Step) -> Scene:
+    """With each object's name for its id, once it has one."""
+    scene, name_of = step.scene, step.state.name_of
+    return replace(scene, objects=tuple(changed(o, id=name_of(o.id, scene.frame_id) or o.id) for o in scene.objects))
+
+
 def overlay_of(step: Step) -> np.ndarray:
     scene, state = step.scene, step.state
     names = {item.id: name for item in scene.objects if (name := state.name_of(item.id, scene.frame_id))}
-    return draw_state(picture_of(step), scene, names, state.snapshot(with_facts=False))
+    return draw_state(picture_of(step), scene, names, state.board.outline)
 
 
 class Records:
@@ -59,7 +69,12 @@ class Records:
 
 class Facts(Records):
     def _record(self, step: Step) -> Record:
-        return record_of_state(step.state.snapshot(), step.state.predicates, step.scene.stamp_ns)
+        return record_of_state(step.state.board.snapshot(), step.state.predicates, step.scene.stamp_ns)
+
+
+class Events(Records):
+    def add(self, step: Step) -> None:
+        self._file.writelines(json.dumps(event.fields()) + "\n" for event in step.events)
 
 
 class Frames:
@@ -69,15 +84,18 @@ class Frames:
 
     def __init__(self, folder: Path, bag_name: str):
         self._folder, self._bag_name, self._count = folder, bag_name, 0
+        self._open = ExitStack()
+        self._open.enter_context(own_folder(folder))
 
     def add(self, step: Step) -> None:
         if step.rgb is None:
             return
         name, sequence = f"{self._count:06}", f"{self._bag_name}-{self._count // self._FRAMES_IN_A_SEQUENCE}"
-        rgb, objects = upright_objects(step.rgb, step.scene.objects, step.scene.rotation)
+        scene = named_scene(step)
+        rgb, objects = upright_objects(step.rgb, scene.objects, scene.rotation)
         record = replace(
-            record_of(step.scene),
-            relations=guesses_of(step.scene),
+            record_of(scene),
+            relations=guesses_of(scene),
             complete=(),
             extra={CHECKED: False},
             objects=tuple(objects),
@@ -87,12 +105,12 @@ class Frames:
             sequence=sequence,
         )
         write_photo(self._folder / f"{name}.jpg", rgb)
-        write_photo(self._folder / "overlays" / f"{name}.jpg", draw_scene(step.rgb, step.scene))
+        write_photo(self._folder / "overlays" / f"{name}.jpg", draw_scene(step.rgb, scene))
         (self._folder / f"{name}.json").write_text(record.to_json(indent=1) + "\n", "utf-8")
         self._count += 1
 
     def close(self) -> None:
-        pass
+        self._open.close()
 
 
 class Video:
@@ -101,55 +119,42 @@ class Video:
     _RATE, _LONGEST_GAP = 15, 2.0
 
     def __init__(self, path: Path):
-        if path.suffix.lower() not in (".mp4", ".avi"):
-            raise InputError(f"cannot write {path}: end the name with .mp4 or .avi")
-        self._path = path
-        self._writer: cv2.VideoWriter
+        self._writer = VideoWriter(path, self._RATE)
         self._last: tuple[np.ndarray, float] | None = None
-        self._owed, self._written = 0.0, 0
+        self._owed = 0.0
 
     def add(self, step: Step) -> None:
-        picture = overlay_of(step)[..., ::-1]
-        if self._last is None:
-            self._size = (picture.shape[1] // 2 * 2, picture.shape[0] // 2 * 2)
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            self._path.write_bytes(b"")  # for the system's own words, if it cannot be written
-            codec = cv2.VideoWriter.fourcc(*("mp4v" if self._path.suffix.lower() == ".mp4" else "MJPG"))
-            self._writer = cv2.VideoWriter(str(self._path), codec, self._RATE, self._size)
-            if not self._writer.isOpened():
-                raise InputError(
-                    f"cannot write {self._path}: the disk is full, or this OpenCV lacks the codec; try .avi"
-                )
-        else:
+        if self._last is not None:
             self._owed += min(step.seconds - self._last[1], self._LONGEST_GAP) * self._RATE
             while self._owed > 0:
                 self._writer.write(self._last[0])
-                self._owed, self._written = self._owed - 1, self._written + 1
-        self._last = cv2.resize(picture, self._size), step.seconds
+                self._owed -= 1
+        self._last = overlay_of(step), step.seconds
 
     def close(self) -> None:
         if self._last is not None:
             self._writer.write(self._last[0])
-            self._writer.release()
-            # OpenCV reports no failure to write.
-            check = cv2.VideoCapture(str(self._path)) if self._path.is_file() else None
-            if not (check and check.set(cv2.CAP_PROP_POS_FRAMES, self._written) and check.grab()):
-                raise InputError(f"cannot write {self._path}: it came out incomplete; is the disk full?")
+        self._writer.close()
 
 
 class ResultBag:
     def __init__(self, path: Path):
-        self._bag = BagWriter(path)
+        self._open = ExitStack()
+        self._open.enter_context(own_folder(path))
+        self._bag = self._open.enter_context(closing(BagWriter(path)))
 
     def add(self, step: Step) -> None:
         bag, kit = self._bag, self._bag.kit
-        relations, facts = to_relation_array(kit, step.scene), to_fact_array(kit, step.state.snapshot())
+        relations, facts = to_relation_array(kit, step.scene), to_fact_array(kit, step.state.board.snapshot())
+        bag.write("/cues", step.time_ns, to_cues(kit, step.scene.cues, relations.header))
         bag.write("/views", step.time_ns, to_view(kit, step.scene))
         bag.write("/relations", step.time_ns, relations)
         bag.write("/facts", step.time_ns, facts, latched=True)
         if step.changes:
             bag.write("/fact_changes", step.time_ns, to_fact_changes(kit, step.changes, facts.header, facts.epoch))
+        for event in step.events:
+            bag.write("/events", step.time_ns, to_event(kit, event, step.scene.frame_id, facts.epoch))
         bag.write("/overlay/compressed", step.time_ns, to_compressed_image(kit, overlay_of(step), relations.header))
 
     def close(self) -> None:
-        self._bag.close()
+        self._open.close()

@@ -9,27 +9,29 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from ...chain import Chain
 from ...config import Config
-from ...core.errors import BagError, FactError, InputError
-from ...core.records import Record
+from ...core.errors import BagError, InputError
 from ...core.scene import SECOND, Scene
+from ...facts.events import Event
 from ...facts.model import Fact
 from ...facts.state import FactState
 from ...io.bags.cameras import CameraTopics, colour_topics, find_cameras
 from ...io.bags.reader import Bag
+from ...io.detections import read_detections
 from ...io.health import explain_flow
 from ...io.images import IMAGE_TYPES, decode_image
 from ...io.messages.kit import OURS
 from ...io.pairing import Frame, ImageBuffer
 from ...io.videos import Footage
-from ...planning.inquiry import open_state
 from ...ros.messages.relations import from_relation_array
-from ...ros.messages.views import ViewPairer
-from ...seeing.pipeline import Related
-from ...world.clock import StreamClock
-from .chain import Chain
+from ...ros.messages.views import SceneJoiner
+from ...seeing.pipeline import Shot
+from ...seeing.settings import FIXED_CLASS_MODEL
+from .bag_camera import BagCamera
+from .shown import Shown
 
-_MAX_CAUSES = 50
+_TICK_NS = SECOND // 10  # how often time passes in a bag whose camera has stopped
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Selection:
     stride: int = 1
     detect: bool = False
     as_recorded: bool = False
-    shown: list[Record] = field(default_factory=list)
+    shown: Shown = field(default_factory=Shown)
 
 
 @dataclass(frozen=True)
@@ -52,110 +54,111 @@ class Step:
     time_ns: int  # when the bag recorded the message that completed this frame
     seconds: float  # the same, from the start of the bag
     changes: list[Fact]
+    events: list[Event]
     state: FactState
-    is_related: bool = True  # False between two reports of the bundled detector: the scene is then the last one's
+    is_related: bool = (
+        True  # False between two reports of the detector, or with no frame at all: the scene is then the last one's
+    )
 
 
 class Player:
-    def __init__(self, source: Bag | Footage, config: Config, selection: Selection, needs_pixels: bool = True):
+    def __init__(
+        self,
+        source: Bag | Footage,
+        config: Config,
+        selection: Selection,
+        needs_pixels: bool = True,
+        chain: Chain | None = None,
+        shows_progress: bool = True,
+    ):
         self._source, self._config, self._selection, self._needs_pixels = source, config, selection, needs_pixels
-        self.counts: Counter[str] = Counter()
-        self.problems: Counter[str] = Counter()
-        self.model_seconds = self._duration = 0.0
-        self.state, self._clock = open_state(config.facts)[0], StreamClock()
+        self.chain, self._quiet = chain or Chain(config), None if shows_progress else True
+        self.state, self.counts, self._duration = self.chain.knowledge.facts, Counter[str](), 0.0
         self._start_ns = source.start_ns if isinstance(source, Bag) else 0
-        self._changes: list[Fact] = []
-        self._scenes: dict[Chain, Scene] = {}
-        self._chains: list[Chain] = []
+        self._scenes: dict[str, Scene] = {}  # each camera's latest
+        self._shown, self._ticked_ns = selection.shown.copy(), 0
+        self._cameras: list[BagCamera] = []
+        self._latest: tuple[CameraTopics, Shot, int, bool] | None = None
+        self._held_ns = 0
         if selection.as_recorded:
             return
-        cameras = [CameraTopics("")]
+        self._shown.show_own_pictures(self.chain)
+        topics = [CameraTopics("")]
         if isinstance(source, Bag):
             detect = selection.detect or bool(selection.shown)
-            cameras = find_cameras(source, config.relations, selection.image_topic, selection.detections_topic, detect)
-        predictor = config.relations.load()
-        if not (cameras[0].detections or config.detector.names or config.detector.examples or selection.shown):
+            topics = find_cameras(source, config.relations, selection.image_topic, selection.detections_topic, detect)
+        self._cameras = [BagCamera(self.chain, each, self.counts) for each in topics]
+        if not (topics[0].detections or config.detector.labels or config.detector.examples or selection.shown or chain):
             logging.getLogger(__name__).warning(
                 "Finding the objects with %s, not from a detection topic. To find your own, give --classes.",
-                config.detector.model,
+                config.detector.model or FIXED_CLASS_MODEL,
             )
-        self._chains = [Chain(predictor, config, each, [] if n else selection.shown) for n, each in enumerate(cameras)]
+        for each in (each for each in topics if not each.detections):
+            self.chain.detector(each.image, expects_examples=bool(selection.shown or chain))
 
     def steps(self) -> Iterator[Step]:
         if isinstance(self._source, Footage):
-            return self._from_footage(self._source)
-        return self._recorded(self._source) if self._selection.as_recorded else self._from_bag(self._source)
+            yield from self._from_footage(self._source)
+        else:
+            yield from self._recorded(self._source) if self._selection.as_recorded else self._from_bag(self._source)
+        self.chain.knowledge.save()
+
+    def hold(self, duration_ns: int) -> Step | None:
+        """Show the latest frame again, as a camera would that looks at a still scene. Later frames come that much later."""
+        self._held_ns += duration_ns
+        return next(self._see(*self._latest), None) if self._latest else None
 
     def warnings(self) -> list[str]:
-        found = []
-        for chain in self._chains:
-            pairer = chain.pipeline.pairer
-            if chain.detector:
-                found.append(chain.detector.never_found())
-            elif chain is self._chains[0]:
-                found.append(
-                    explain_flow(
-                        self.counts, self._duration, pairer.last_gap, "pass --set pairing=latest", pairer.is_full
-                    )
-                )
-            if pairer.odd_stamps:
-                found.append(
-                    f"frames skipped: an image's stamp is out of step with those around it ({pairer.odd_stamps})"
-                )
-            if chain.unshown:
-                found.append(
-                    f"The objects of --objects were never shown: no frame is as late as {chain.unshown[0].stamp_ns} ns."
-                )
-        return [*filter(None, found), *(f"{cause} ({count})" for cause, count in self.problems.most_common())]
-
-    def _note(self, cause: str, count: int = 1) -> None:
-        # Causes that differ only in a number are one, under the first one's words.
-        known = next((text for text in self.problems if _without_digits(text) == _without_digits(cause)), None)
-        self.problems[known or (cause if len(self.problems) < _MAX_CAUSES else "other causes")] += count
+        found = [detector.never_found() for detector in self.chain.detectors.values()]
+        for camera in self._cameras:
+            pairer, remedy = camera.pipeline.pairer, "pass --set pairing=latest"
+            if camera.topics.detections and camera is self._cameras[0]:
+                found.append(explain_flow(self.counts, self._duration, pairer.last_gap, remedy, pairer.is_full))
+            if odd := pairer.odd_stamps:
+                found.append(f"frames skipped: an image's stamp is out of step with those around it ({odd})")
+        found.append(self._shown.left_over())
+        return [*filter(None, found), *(f"{cause} ({count})" for cause, count in self.chain.problems.most_common())]
 
     def _is_strided_out(self, counter: str) -> bool:
         self.counts[counter] += 1
         return bool((self.counts[counter] - 1) % self._selection.stride)
 
-    def _step(self, scene: Scene, rgb: np.ndarray | None, time_ns: int) -> Step:
-        changes, self._changes = self._changes, []
-        try:
-            changes += self.state.update(self._clock.stamped(scene, time_ns), time_ns)
-        except FactError as error:
-            self._note(str(error))
-        while self.state.notices:
-            self._note(self.state.notices.pop(0))
-        self.counts["frames"] += 1
-        return Step(scene, rgb, time_ns, (time_ns - self._start_ns) / SECOND, changes, self.state)
+    def _step(self, scene: Scene, rgb: np.ndarray | None, time_ns: int, is_related: bool = True) -> Step:
+        changes, events = self.chain.take_news()
+        self.counts["frames"] += is_related
+        return Step(scene, rgb, time_ns, (time_ns - self._start_ns) / SECOND, changes, events, self.state, is_related)
 
-    def _steps_of(
-        self, chain: Chain, related: Related | None, rgb: np.ndarray, stamp_ns: int, time_ns: int
-    ) -> Iterator[Step]:
+    def _see(self, topics: CameraTopics, shot: Shot, time_ns: int, has_clock: bool) -> Iterator[Step]:
+        if topics is self._cameras[0].topics:
+            self._shown.show_due(self.chain, shot.rgb, shot.stamp_ns)
+        self._latest, shot = (topics, shot, time_ns, has_clock), replace(shot, stamp_ns=shot.stamp_ns + self._held_ns)
+        now_ns = time_ns + self._held_ns if has_clock else None
+        related = self.chain.see(topics.image, shot, now_ns, detect=not topics.detections)
         if related:
-            self.model_seconds += related.model_seconds
-            for cause, count in related.dropped.items():
-                self._note(f"objects left out: {cause}", count)
-            for cause in related.problems:
-                self._note(cause)
-            self._scenes[chain] = related.scene
-            yield self._step(related.scene, rgb, time_ns)
-        elif (last := self._scenes.get(chain)) and stamp_ns > last.stamp_ns:
-            seconds = (time_ns - self._start_ns) / SECOND
-            yield Step(replace(last, stamp_ns=stamp_ns), rgb, time_ns, seconds, [], self.state, is_related=False)
+            self._scenes[topics.image] = related.scene
+            yield self._step(related.scene, shot.rgb, time_ns)
+        elif (last := self._scenes.get(topics.image)) and shot.stamp_ns > last.stamp_ns:
+            yield self._step(replace(last, stamp_ns=shot.stamp_ns), shot.rgb, time_ns, is_related=False)
+
+    def _tick(self, time_ns: int) -> Iterator[Step]:
+        """Facts age while no frame comes, as on the robot. That is a step only if something changed."""
+        if self._scenes and time_ns - self._ticked_ns >= _TICK_NS and self.chain.pass_time(time_ns + self._held_ns):
+            self._ticked_ns = time_ns
+            if self.chain.changes:
+                last = max(self._scenes.values(), key=lambda scene: scene.stamp_ns)
+                yield self._step(replace(last, stamp_ns=self.state.now), None, time_ns, is_related=False)
 
     def _from_footage(self, footage: Footage) -> Iterator[Step]:
-        chain, selection = self._chains[0], self._selection
-        for stamp, rgb in tqdm(
-            footage.frames(), "replaying", footage.count or None, leave=False, unit="frame", disable=None
-        ):
+        selection, frames = self._selection, footage.frames(round(self._selection.start * SECOND))
+        for stamp, rgb in tqdm(frames, "replaying", footage.count or None, False, unit="frame", disable=self._quiet):
             if selection.end is not None and stamp >= selection.end * SECOND:
                 break
             if stamp < selection.start * SECOND or self._is_strided_out("images"):
                 continue
             if isinstance(rgb, InputError):
-                self._note(f"frames skipped: {rgb}")
+                self.chain.note(f"frames skipped: {rgb}")
             else:
-                yield from self._steps_of(chain, chain.take_picture(rgb, stamp), rgb, stamp, stamp)
+                yield from self._see(self._cameras[0].topics, Shot(rgb, (), stamp, "camera"), stamp, has_clock=False)
 
     def _messages(
         self, bag: Bag, topics: Collection[str], lasting: Collection[str] = ()
@@ -171,106 +174,85 @@ class Player:
         total = bag.count(topics) if not start and stop is None else None
         for span in (
             bag.messages({*lasting, *grippers}, 0, start) if start else (),
-            tqdm(bag.messages(topics, start, stop), "replaying", total, leave=False, unit="message", disable=None),
+            tqdm(
+                bag.messages(topics, start, stop), "replaying", total, leave=False, unit="message", disable=self._quiet
+            ),
         ):
             for topic, time_ns, message in span:
                 self._duration = (time_ns - max(start, self._start_ns)) / SECOND
                 if isinstance(message, BagError):
-                    self._note(str(message))
+                    self.chain.note(str(message))
                 elif topic in grippers:
-                    self._changes += self.state.signal(topic, message.data, self._clock.capture_time(time_ns))
+                    self.chain.changes += self.chain.knowledge.hear_gripper(
+                        grippers[topic], message, time_ns + self._held_ns
+                    )
                 else:
                     yield topic, time_ns, message
 
-    def _gripper_topics(self, bag: Bag) -> list[str]:
-        return [
-            bag.choose(topic, [], ["std_msgs/msg/Bool"], "Bool", "--set grippers")
-            for topic in self._config.facts.gripper_topics
-        ]
+    def _gripper_topics(self, bag: Bag) -> dict[str, str]:
+        """The setting's name for each of the bag's."""
+        return {
+            bag.choose(signal.topic, [], [signal.message_type], "gripper", "--set grippers"): signal.topic
+            for signal in self.chain.knowledge.grippers
+        }
 
     def _from_bag(self, bag: Bag) -> Iterator[Step]:
-        chains, time_ns = self._chains, 0
-        for chain in chains:
-            topics, space = chain.topics, chain.pipeline.space
-            space.colour_info, space.depth_info = (
-                bag.first(name) if name else None for name in (topics.info, topics.depth_info)
-            )
-            for _, _, message in bag.messages([topics.tf_static]):
-                if not isinstance(message, BagError):
-                    space.add_transforms(message, static=True)
-        wanted = {name for chain in chains for name in vars(chain.topics).values()}
-        for topic, time_ns, message in self._messages(bag, wanted, [chain.topics.info for chain in chains]):
-            for chain in chains:
-                frames = self._frames_after(chain, topic, message)
-                yield from self._relate(chain, chain.pipeline.space.complete(frames, time_ns), time_ns)
-        for chain in chains:
-            frames = [
-                frame for image in chain.video.rest() for frame in self._frames_after(chain, chain.topics.image, image)
-            ]
-            yield from self._relate(chain, chain.pipeline.space.complete(frames, None), time_ns)
+        time_ns = 0
+        for camera in self._cameras:
+            camera.read_lasting(bag)
+        wanted = {name for camera in self._cameras for name in camera.topics.names}
+        for topic, time_ns, message in self._messages(bag, wanted, [camera.topics.info for camera in self._cameras]):
+            for camera in self._cameras:
+                yield from self._relate(camera, camera.frames_after(topic, message), time_ns, time_ns)
+            yield from self._tick(time_ns)
+        for camera in self._cameras:
+            yield from self._relate(camera, camera.last_frames(), time_ns, None)
+        yield from self._tick(self._end_ns(bag))
 
-    def _frames_after(self, chain: Chain, topic: str, message: Any) -> list[Frame]:
-        topics, pipeline, frames = chain.topics, chain.pipeline, list[Frame]()
-        if topic == topics.image:
-            try:
-                for image in chain.video.images(message):
-                    self.counts["images"] += 1
-                    frames += pipeline.add_image(image)
-                    frames += [Frame(image, None, pipeline.pairer.epoch)] if chain.detector else []
-            except InputError as error:
-                self._note(f"frames skipped: {error}")
-        elif topic == topics.detections:
-            self.counts["detection arrays"] += 1
-            frames = pipeline.add_detections(message)
-        elif topic == topics.depth:
-            pipeline.space.add_depth(message)
-        elif topic in (topics.tf, topics.tf_static):
-            for cause in pipeline.space.add_transforms(message, static=topic == topics.tf_static):
-                self._note(f"transforms left out: {cause}")
-        elif topic == topics.info:
-            pipeline.space.colour_info = message
-        elif topic == topics.depth_info:
-            pipeline.space.depth_info = message
-        return [frame for frame in frames if not self._is_strided_out("pairs")]
+    def _end_ns(self, bag: Bag) -> int:
+        end = self._selection.end
+        return bag.end_ns if end is None else min(bag.end_ns, self._start_ns + round(end * SECOND))
 
-    def _relate(self, chain: Chain, frames: list[Frame], time_ns: int) -> Iterator[Step]:
-        for frame in frames:
+    def _relate(self, camera: BagCamera, frames: list[Frame], time_ns: int, waiting_ns: int | None) -> Iterator[Step]:
+        frames = [frame for frame in frames if not self._is_strided_out("pairs")]
+        for frame in camera.pipeline.space.complete(frames, waiting_ns):
             try:
-                related, rgb = chain.take_frame(frame, time_ns)
+                objects = read_detections(frame.detections) if camera.topics.detections else ()
+                shot = camera.pipeline.shot_of(frame, decode_image(frame.image), objects)
+                yield from self._see(camera.topics, shot, time_ns, has_clock=True)
             except InputError as error:
-                self._note(f"frames skipped: {error}")
-                continue
-            self._clock.note_stamp(frame.stamp_ns or time_ns, time_ns)
-            yield from self._steps_of(chain, related, rgb, frame.stamp_ns, time_ns)
+                self.chain.note(f"frames skipped: {error}")
 
     def _recorded(self, bag: Bag) -> Iterator[Step]:
         selection, kinds = self._selection, [OURS + "RelationArray"]
         relations = bag.choose(selection.relations_topic, bag.of_type(kinds), kinds, "relations", "--relations-topic")
-        camera, images, views = "", ImageBuffer(), ViewPairer()
-        if self._needs_pixels and (colours := [t for t in colour_topics(bag) if bag.topics[t] in IMAGE_TYPES]):
+        camera, images, joiner = "", ImageBuffer(), SceneJoiner()
+        needs_pixels = self._needs_pixels or self.chain.verifier
+        if needs_pixels and (colours := [t for t in colour_topics(bag) if bag.topics[t] in IMAGE_TYPES]):
             camera = bag.choose(selection.image_topic, colours, IMAGE_TYPES, "colour image", "--image-topic")
+        joins = dict.fromkeys(bag.of_type([OURS + "View"]), joiner.views)
+        joins |= {topic: joiner.cues for topic in bag.of_type([OURS + "Cues"]) if not topic.endswith("detector_cues")}
 
         def steps(scenes: list[Scene], time_ns: int) -> Iterator[Step]:
             for scene in scenes:
-                image = images.nearest(scene.stamp_ns)
-                self._clock.note(scene, time_ns)
-                yield self._step(scene, None if image is None else decode_image(image), time_ns)
+                rgb = None if (image := images.nearest(scene.stamp_ns)) is None else decode_image(image)
+                self._scenes[scene.frame_id] = scene
+                self.chain.take(scene, rgb, time_ns)
+                yield self._step(scene, rgb, time_ns)
 
         time_ns = 0
-        for topic, time_ns, message in self._messages(bag, [camera, relations, *bag.of_type([OURS + "View"])]):
+        for topic, time_ns, message in self._messages(bag, [camera, relations, *joins]):
             try:
                 if topic == camera:
                     self.counts["images"] += 1
                     images.add(message, self._config.relations.image_buffer)
-                elif topic != relations:
-                    views.add_view(message)
+                elif topic in joins:
+                    joins[topic].add_message(message)
                 elif not self._is_strided_out("relation arrays"):
-                    views.add_scene(from_relation_array(message), time_ns)
-                yield from steps(views.ready(time_ns), time_ns)
+                    joiner.add_scene(from_relation_array(message), time_ns)
+                yield from steps(joiner.ready(time_ns), time_ns)
             except InputError as error:
-                self._note(f"frames skipped: {error}")
-        yield from steps(views.ready(None), time_ns)
-
-
-def _without_digits(text: str) -> str:
-    return "".join(letter for letter in text if not letter.isdigit())
+                self.chain.note(f"frames skipped: {error}")
+            yield from self._tick(time_ns)
+        yield from steps(joiner.ready(None), time_ns)
+        yield from self._tick(self._end_ns(bag))

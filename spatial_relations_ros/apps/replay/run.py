@@ -3,7 +3,7 @@
 import signal
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +13,9 @@ from ...core.errors import BagError
 from ...planning.words import describe
 from ..reports.html import Report
 from ..reports.tables import Table, table_of
+from ..scoring.metrics import mean_of
 from .labels import LabelScore
-from .outputs import Facts, Output, Video
+from .outputs import Events, Facts, Output, Video
 from .player import Player
 from .summary import Summary
 
@@ -29,6 +30,7 @@ class Result:
     seconds: float
     model_seconds: float
     last_words: str  # the state at the end
+    story: str  # what happened until then
 
 
 def replay(player: Player, unopened: Iterable[Output], labels: Path | None, keep_pictures: bool) -> Result:
@@ -44,7 +46,7 @@ def replay(player: Player, unopened: Iterable[Output], labels: Path | None, keep
                 *(stack.enter_context(closing(output)) for output in unopened),
             ]
             for output in outputs:
-                if step.is_related or isinstance(output, Facts | Video):
+                if step.is_related or isinstance(output, Facts | Events | Video | Summary):
                     output.add(step)
             if stop.is_set():
                 break
@@ -52,14 +54,28 @@ def replay(player: Player, unopened: Iterable[Output], labels: Path | None, keep
     if not outputs:
         raise BagError(f"no frame could be replayed. {' '.join(warnings[:2]) or 'The chosen time holds no message.'}")
     figures: dict[str, Any] = {"overall": dict(sorted(player.counts.items())) | summary.figures()}
+    if verifier := player.chain.verifier:
+        figures["overall"] |= {f"verifier_{key}": count for key, count in sorted(verifier.counts.items())}
     if score and not stop.is_set():
         scored = score.figures()
         figures = scored | {"overall": figures["overall"] | scored["overall"]}
     seconds, words = (
         time.perf_counter() - started,
-        describe(player.state.snapshot(with_facts=False), player.state.predicates),
+        describe(player.state.board.outline, player.state.predicates),
     )
-    return Result(figures, warnings, summary, score, stop.is_set(), seconds, player.model_seconds, words)
+    return Result(
+        figures, warnings, summary, score, stop.is_set(), seconds, player.chain.model_seconds, words, summary.story()
+    )
+
+
+def score_alike(results: Collection[Result]) -> None:
+    """Models may have different predicates. Their means are then taken over those that all of them have."""
+    rows = [result.figures.get("predicates", {}) for result in results]
+    shared = [name for name in rows[0] if all(own.get(name, {}).get("f1") is not None for own in rows)]
+    for result in results if len(results) > 1 and shared else ():
+        for key in (key for key in result.figures["overall"] if key.startswith("mean_")):
+            own = (result.figures["predicates"][name][key.removeprefix("mean_")] for name in shared)
+            result.figures["overall"][key] = mean_of(own)
 
 
 def replay_tables(results: Mapping[str, Result]) -> list[Table]:
@@ -84,6 +100,7 @@ def write_replay_report(path: Path, bag: Path, results: Mapping[str, Result], da
     ]:
         report.table(Table("Warnings", [""], warnings))
     for name, result in results.items():
+        report.section(f"What happened: {name}", result.story.replace("\n", " "))
         report.section(f"At the end: {name}", result.last_words)
         timeline = result.summary.timeline()
         report.section(
@@ -93,7 +110,7 @@ def write_replay_report(path: Path, bag: Path, results: Mapping[str, Result], da
         if timeline:
             report.plot(timeline, "When each on, in and above fact was true")
         if result.score:
-            report.section(f"Worst frames: {name}", "The picture shows what was said, with the labels' ids.")
+            report.section(f"Worst frames: {name}", "The picture shows what was said, with the names of the timeline.")
             report.pictures(result.score.worst_frames())
         else:
             report.section(f"Frames with the most flicker: {name}")

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...core.predicates import EXCLUSIVE, PREDICATES, UNKNOWN
 from ...core.scene import Scene
+from ...facts.events import FOUND, Event
 from ...facts.model import HELD, TRUE
 from ..reports.html import jpeg_of, new_figure
 from .outputs import overlay_of
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _TIMELINE_ROWS, _MAX_TIMELINES, _MAX_CHANGES = 40, 2000, 2000
-_PICTURES = 4
+_PICTURES, _TOLD = 4, 30
 
 
 class Summary:
@@ -29,9 +30,21 @@ class Summary:
         self._epoch: int | None = None
         self._believed: tuple[list[str], np.ndarray] | None = None
         self._timelines: dict[str, list[tuple[float, int]]] = {}
+        self._events: list[tuple[float, Event]] = []
         self._restless: list[tuple[int, float, bytes]] = []
 
+    def story(self) -> str:
+        if not self._events:
+            return "Nothing was found."
+        found = dict.fromkeys(event.subject for _, event in self._events if event.kind == FOUND)
+        moves = [f"{seconds:6.1f} s  {event}." for seconds, event in self._events if event.kind != FOUND]
+        rest = [f"There are {len(moves) - _TOLD} more; --events lists them all."] * (len(moves) > _TOLD)
+        return "\n".join([f"Found: {', '.join(found)}.", *(moves[:_TOLD] or ["Nothing was picked or placed."]), *rest])
+
     def add(self, step: Step) -> None:
+        self._events += [(step.seconds, event) for event in step.events][: _MAX_CHANGES - len(self._events)]
+        if not (step.is_related or step.changes):
+            return
         self._first, self._last = self._first if self._previous else step.seconds, step.seconds
         flips = self._flips(step.scene)
         self._counts["single_frames"] += flips
@@ -39,7 +52,7 @@ class Summary:
             self._epoch, self._believed = step.state.epoch, None
             for timeline in self._timelines.values():
                 timeline.append((step.seconds, UNKNOWN))
-        believed = list(step.state.names), step.state.snapshot(with_facts=False).truths[..., : len(PREDICATES)]
+        believed = list(step.state.names), step.state.board.outline.truths[..., : len(PREDICATES)]
         self._counts["facts"] += _changes(self._believed, believed) if self._believed else 0
         self._believed = believed
         for fact in step.changes:

@@ -67,12 +67,13 @@ class Report:
         ]
 
     def write(self, path: Path) -> None:
-        head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
-        head += f"<title>{escape(self._title)}</title>"
         with replacing(path) as scratch:
-            scratch.write_text(
-                f'<!doctype html><html lang="en">{head}<style>{_STYLE}</style>\n' + "\n".join(self._parts), "utf-8"
-            )
+            scratch.write_text(page_head(self._title) + "\n".join(self._parts), "utf-8")
+
+
+def page_head(title: str, more_style: str = "") -> str:
+    head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+    return f'<!doctype html><html lang="en">{head}<title>{escape(title)}</title><style>{_STYLE}{more_style}</style>\n'
 
 
 def _image(data: bytes, kind: str, description: str) -> str:

@@ -1,13 +1,18 @@
 """What a person can do to one record. Each edit gives a new record, and raises InputError if it makes no sense."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from ...core.errors import InputError, one_line
 from ...core.predicates import EXCLUSIVE, PREDICATES
 from ...core.records import CHECKED, CONFIRMED, Record, parse_record
-from ...core.scene import Relation, SceneObject
+from ...core.scene import Relation, SceneObject, boxes_of, overlaps
+
+_IMPORTED = "imported"  # the boxes that another program's file had, so that those added to it later can be told
 
 
 def is_checked(record: Record) -> bool:
@@ -30,8 +35,26 @@ def edited(record: Record, edit: dict[str, Any]) -> Record:
     try:
         result = actions[edit["action"]](record, edit)
         return parse_record(json.loads(result.to_json()))  # what cannot be read back is never written
+    except InputError:
+        raise
     except (LookupError, TypeError, ValueError) as error:
         raise InputError(f"the change cannot be made: {one_line(error)}") from error
+
+
+def reopened(record: Record, guesses: Sequence[Relation]) -> Record:
+    """What a person had checked stays a label."""
+    is_label = {CONFIRMED: True} if is_checked(record) else {}
+    kept = (replace(relation, extra=relation.extra | is_label) for relation in record.relations)
+    return replace(record, relations=(*kept, *guesses), complete=(), extra=record.extra | {CHECKED: False})
+
+
+def with_imported(record: Record, theirs: Record) -> Record:
+    """With the boxes of another program's file that this record has never had."""
+    had = np.array(record.extra.get(_IMPORTED, boxes_of(record.objects)), float).reshape(-1, 4)
+    is_old = overlaps(boxes_of(theirs.objects), had).max(1, initial=0) > 0.5
+    for item in (item for item, old in zip(theirs.objects, is_old, strict=True) if not old):
+        record = _set_object(record, {"label": item.label, "box": item.box})
+    return replace(record, extra=record.extra | {_IMPORTED: [list(item.box) for item in theirs.objects]})
 
 
 def _confirm(record: Record, _: dict[str, Any]) -> Record:
@@ -44,6 +67,8 @@ def _confirm(record: Record, _: dict[str, Any]) -> Record:
 
 def _relate(record: Record, edit: dict[str, Any]) -> Record:
     new = Relation(edit["subject"], edit["predicate"], edit["object"], None, edit["holds"], {CONFIRMED: True})
+    if new.subject == new.object:
+        raise InputError("choose two different objects")
     if new.predicate not in PREDICATES:
         raise ValueError(f"there is no predicate {new.predicate!r}")
 
@@ -59,14 +84,15 @@ def _relate(record: Record, edit: dict[str, Any]) -> Record:
 
 def _set_object(record: Record, edit: dict[str, Any]) -> Record:
     """Changes the object with this id, or adds one if there is no id."""
-    ids, label = [item.id for item in record.objects], str(edit["label"]).strip()
+    ids = [item.id for item in record.objects]
+    at = ids.index(edit["id"]) if "id" in edit else len(ids)
+    name = next(f"object_{number}" for number in range(1, len(ids) + 2) if f"object_{number}" not in ids)
+    old = record.objects[at] if "id" in edit else SceneObject(name, "", edit["box"])
     limits = (record.width or float("inf"), record.height or float("inf")) * 2
-    box = tuple(min(max(float(value), 0), limit) for value, limit in zip(edit["box"], limits, strict=True))
-    if "id" not in edit:
-        name = next(f"object_{number}" for number in range(1, len(ids) + 2) if f"object_{number}" not in ids)
-        return replace(record, objects=(*record.objects, SceneObject(name, label, box)))  # type: ignore[arg-type]
-    at = ids.index(edit["id"])
-    mended = replace(record.objects[at], label=label, box=box)  # type: ignore[arg-type]
+    x0, y0, x1, y1 = (min(max(float(v), 0), limit) for v, limit in zip(edit.get("box", old.box), limits, strict=True))
+    if x1 <= x0 or y1 <= y0:
+        raise InputError("a box must lie on the picture")
+    mended = replace(old, label=str(edit.get("label", old.label)).strip(), box=(x0, y0, x1, y1))
     return replace(record, objects=(*record.objects[:at], mended, *record.objects[at + 1 :]))
 
 

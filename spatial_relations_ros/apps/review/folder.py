@@ -1,8 +1,9 @@
 """The frames of a folder. Every change is on disk before it is acknowledged."""
 
+import hashlib
 import logging
 import os
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
@@ -14,65 +15,85 @@ from tqdm import tqdm
 from ...core.errors import InputError
 from ...core.files import replacing
 from ...core.records import REVIEWED_FILE, Record, check_image_size, guesses_of, image_path, read_records
-from ...core.scene import Scene, boxes_of
-from ...io.box_files import NAMES_FILES, read_boxes
+from ...core.scene import Relation, Scene, boxes_of
+from ...io.box_files import read_boxes
+from ...io.label_layouts import ImageFinder, label_files
 from ...io.photos import photo_size, read_photo
 from ...models.predictor import Predictor
-from .edits import doubt, edited, is_checked
+from .edits import doubt, edited, is_checked, reopened, with_imported
 
 _UNDO_STEPS = 1000
 
 
-@dataclass
+@dataclass(eq=False)
 class Frame:
     file: Path  # where its record is saved
     image: Path
     record: Record
     is_stored: bool = True  # False for boxes of another format, until their first change
+    key: str = ""  # the same after a restart
+
+    @property
+    def revision(self) -> str:
+        return hashlib.sha256(self.record.to_json().encode()).hexdigest()[:16]
 
 
 class Folder:
     def __init__(self, path: Path, load_predictor: Callable[[], Predictor]):
         if not path.is_dir():
             raise InputError(f"there is no folder {path}")
-        self._root = path.resolve()
+        self._root, self._predictor = path.resolve(), cache(load_predictor)
         self._all: list[Frame] = []  # in their files' order, those that cannot be shown too, as a file is written whole
-        self._undo: deque[tuple[int, Record]] = deque(maxlen=_UNDO_STEPS)
+        self._undo: deque[tuple[object, Frame, Record, Record]] = deque(maxlen=_UNDO_STEPS)  # a tab, before and after
         self._modified: dict[Path, int] = {}
-        patterns = ("*.jsonl", "*.json", "*.txt", "labels/**/*.txt")
-        for file in (file for pattern in patterns for file in sorted(self._root.glob(pattern))):
-            if (
-                file.name not in NAMES_FILES
-                and not file.name.startswith(".")
-                and file.resolve().is_relative_to(self._root)
-            ):
-                self._read(file)
+        self._images = ImageFinder(self._root)
+        for file in label_files(self._root):
+            self._read(file)
         self.frames = [frame for frame in self._all if self._can_show(frame)]
         if not self.frames:
-            raise InputError(
-                f"{path} holds no scene records, COCO, YOLO or labelme files whose images are in that folder"
-            )
-        predictor = cache(load_predictor)
+            raise InputError(f"{path} holds no scene records, COCO, YOLO, VOC or labelme files whose images are in it")
+        uses = Counter[tuple[Path, Path]]()
+        for frame in self.frames:
+            uses[place := (frame.file.relative_to(self._root), frame.image.relative_to(self._root))] += 1
+            frame.key = hashlib.sha256(repr((*place, uses[place])).encode()).hexdigest()[:12]
         unguessed = [f for f in self.frames if not (is_checked(f.record) or f.record.relations or f.is_stored)]
         for frame in tqdm(unguessed, "guessing relations", leave=False, disable=None):
-            rgb, objects = read_photo(frame.image), frame.record.objects
-            prediction = predictor().predict(rgb, boxes_of(objects), labels=[item.label for item in objects])
-            frame.record = replace(frame.record, relations=guesses_of(Scene(objects, prediction, *rgb.shape[1::-1])))
+            frame.record = replace(frame.record, relations=self._guesses(frame, frame.record))
         self.frames.sort(key=lambda frame: (is_checked(frame.record), -doubt(frame.record)))
 
-    def edit(self, number: int, edit: dict[str, Any]) -> None:
-        before = self.frames[number].record
-        self._store(self.frames[number], edited(before, edit))
-        self._undo.append((number, before))
+    def frame(self, key: str) -> Frame:
+        if (found := next((frame for frame in self.frames if frame.key == key), None)) is None:
+            raise InputError("this frame is not in the folder that is being reviewed now; load the page again")
+        return found
 
-    def undo(self) -> int:
-        """Returns the frame that changed back."""
-        if not self._undo:
+    def edit(self, frame: Frame, edit: dict[str, Any]) -> None:
+        if edit.get("revision", frame.revision) != frame.revision:
+            raise InputError("this frame has changed since, perhaps in another tab; it is now shown as it is")
+        before, after = frame.record, edited(frame.record, edit)
+        self._store(frame, self._with_guesses(frame, before, after))
+        self._undo.append((edit.get("tab"), frame, before, frame.record))
+
+    def undo(self, tab: object = None) -> Frame:
+        """Takes back this tab's last change, and returns its frame."""
+        if (step := next((step for step in reversed(self._undo) if step[0] == tab), None)) is None:
             raise InputError("there is nothing to undo")
-        number, before = self._undo[-1]
-        self._store(self.frames[number], before)
-        self._undo.pop()
-        return number
+        _, frame, before, after = step
+        if frame.record.to_json() != after.to_json():
+            raise InputError("another tab has changed that frame since")
+        self._store(frame, before)
+        self._undo.remove(step)
+        return frame
+
+    def _guesses(self, frame: Frame, record: Record) -> tuple[Relation, ...]:
+        rgb, objects = read_photo(frame.image), record.objects
+        prediction = self._predictor().predict(rgb, boxes_of(objects), labels=[item.label for item in objects])
+        return guesses_of(Scene(objects, prediction, *rgb.shape[1::-1]))
+
+    def _with_guesses(self, frame: Frame, before: Record, after: Record) -> Record:
+        """Nobody has looked at what a new box rests on, so its frame is open again."""
+        if not (new := {item.id for item in after.objects} - {item.id for item in before.objects}):
+            return after
+        return reopened(after, [each for each in self._guesses(frame, after) if new & {each.subject, each.object}])
 
     def _read(self, file: Path) -> None:
         try:
@@ -86,14 +107,18 @@ class Folder:
                 logging.getLogger(__name__).warning("Left out: %s", error)
                 return
         self._modified[file] = file.stat().st_mtime_ns
-        known = {frame.image for frame in self._all}
+        known = {frame.image: frame for frame in self._all}
         for record in records:
-            image = image_path(file, record).resolve()
+            image = image_path(file, record).resolve() if is_ours else self._images.of(file, record)
             if is_ours:
                 self._all.append(Frame(file, image, record))
             elif image not in known:  # other programs' files are never changed
                 record = replace(record, image=Path(os.path.relpath(image, self._root)).as_posix())
-                self._all.append(Frame(self._root / REVIEWED_FILE, image, record, is_stored=False))
+                self._all.append(
+                    Frame(self._root / REVIEWED_FILE, image, with_imported(record, record), is_stored=False)
+                )
+            elif (frame := known[image]).file.name == REVIEWED_FILE and image.is_file():
+                frame.record = self._with_guesses(frame, frame.record, with_imported(frame.record, record))
 
     def _can_show(self, frame: Frame) -> bool:
         try:

@@ -13,7 +13,9 @@ __all__ = [
     "extent",
     "overlap",
     "overlaps",
+    "quarter_turns",
     "share_inside",
+    "shared_areas",
     "sides",
     "travel",
     "warped",
@@ -60,3 +62,11 @@ def travel(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """How far a box moved in x and y. One edge alone does not count, as that is how a box gets partly hidden."""
     steps = (after - before).reshape(2, 2)
     return np.where(steps[0] * steps[1] > 0, np.sign(steps[0]) * np.abs(steps).min(0), 0)
+
+
+def quarter_turns(boxes: np.ndarray, size: tuple[int, int], degrees_clockwise: int) -> np.ndarray:
+    """(N, 4) boxes of a picture of this width and height, once the picture has been turned."""
+    for _ in range(degrees_clockwise // 90):
+        boxes = np.column_stack([size[1] - boxes[:, 3], boxes[:, 0], size[1] - boxes[:, 1], boxes[:, 2]])
+        size = size[1], size[0]
+    return boxes

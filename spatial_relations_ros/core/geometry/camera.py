@@ -16,6 +16,7 @@ class Lens:
     cx: float
     cy: float
     distortion: tuple[float, ...] = ()  # OpenCV's coefficients
+    is_fisheye: bool = False  # ROS's `equidistant` model
 
     @classmethod
     def checked(cls, intrinsics: "Sequence[float] | Lens") -> "Lens":
@@ -30,18 +31,33 @@ class Lens:
         return cls(*values.tolist())
 
     def scaled(self, across: float, down: float) -> "Lens":
-        return Lens(self.fx * across, self.fy * down, self.cx * across, self.cy * down, self.distortion)
+        return Lens(
+            self.fx * across, self.fy * down, self.cx * across, self.cy * down, self.distortion, self.is_fisheye
+        )
 
     def rays(self, pixels: np.ndarray) -> np.ndarray:
         """(..., 3) points at a depth of 1."""
         flat = (pixels - [self.cx, self.cy]) / [self.fx, self.fy]
-        if any(self.distortion) and flat.size:
+        if self.is_fisheye and flat.size:
+            points = flat.reshape(-1, 1, 2)
+            flat = cv2.fisheye.undistortPoints(points, np.eye(3), np.array(self.distortion)).reshape(flat.shape)
+        elif any(self.distortion) and flat.size:
             flat = cv2.undistortPoints(flat.reshape(-1, 1, 2), np.eye(3), np.array(self.distortion)).reshape(flat.shape)
         return np.concatenate([flat, np.ones_like(flat[..., :1])], -1)
 
     def project(self, points: np.ndarray) -> np.ndarray:
-        """Without distortion, which is exact enough to find what lies around a point."""
-        return points[..., :2] / np.maximum(points[..., 2:], 1e-6) * [self.fx, self.fy] + [self.cx, self.cy]
+        flat = points[..., :2] / np.maximum(points[..., 2:], 1e-6)
+        if self.is_fisheye and flat.size:
+            points = flat.reshape(-1, 1, 2).astype(float)
+            flat = cv2.fisheye.distortPoints(points, np.eye(3), np.array(self.distortion)).reshape(flat.shape)
+        elif any(self.distortion) and flat.size:
+            rays, nothing = np.insert(flat.reshape(-1, 2).astype(float), 2, 1, axis=1), np.zeros(3)
+            bent = cv2.projectPoints(rays, nothing, nothing, np.eye(3), np.array(self.distortion))[0].reshape(
+                flat.shape
+            )
+            # Far outside the picture the polynomial folds back into it.
+            flat = np.where(np.abs(flat) < 1.5 * np.array([self.cx / self.fx, self.cy / self.fy]), bent, flat)
+        return flat * [self.fx, self.fy] + [self.cx, self.cy]
 
 
 def moved(pose: np.ndarray, points: np.ndarray) -> np.ndarray:

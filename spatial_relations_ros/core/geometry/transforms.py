@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 from ..errors import InputError
 from ..scene import SECOND
 
+_JUMP_BACK_NS, _KEPT_PAST = SECOND // 10, 200
 _MAX_FRAMES, _MAX_SAMPLES = 2000, 20_000
 
 
@@ -26,6 +27,7 @@ class _Link:
     static: bool
     stamps: list[int] = field(default_factory=list)
     values: list[tuple[float, ...]] = field(default_factory=list)  # x y z, then the quaternion's x y z w
+    from_the_past: list[tuple[int, tuple[float, ...]]] = field(default_factory=list)  # the latest, if they went back
 
 
 class TransformBuffer:
@@ -44,6 +46,8 @@ class TransformBuffer:
             raise TransformError(f"tf has more frames than the limit of {_MAX_FRAMES}")
         if link is None or static or (link.parent, link.static) != (parent, static):
             link = self._links[child] = _Link(parent, static)
+        is_back = bool(link.stamps) and stamp_ns < link.stamps[-1] - _JUMP_BACK_NS
+        link.from_the_past = [*link.from_the_past[-_KEPT_PAST:], (stamp_ns, values)] if is_back else []
         at = bisect.bisect_right(link.stamps, stamp_ns)
         link.stamps.insert(at, stamp_ns)
         link.values.insert(at, values)
@@ -54,12 +58,12 @@ class TransformBuffer:
         )
         del link.stamps[:old], link.values[:old]
 
-    def forget_after(self, stamp_ns: int) -> None:
-        """Time jumped back to here. Static links stay."""
+    def forget_before_jump(self, stamp_ns: int) -> None:
+        """The images' time jumped back to here. As in tf2, nothing from before that stays but the static links."""
         for link in self._links.values():
-            if not link.static:
-                first_stale = bisect.bisect_right(link.stamps, stamp_ns)
-                del link.stamps[first_stale:], link.values[first_stale:]
+            if not link.static and link.stamps and link.stamps[-1] > stamp_ns + 5 * _JUMP_BACK_NS:
+                since_jump, link.from_the_past = sorted(link.from_the_past), []
+                link.stamps, link.values = [at for at, _ in since_jump], [values for _, values in since_jump]
 
     def lookup(self, target: str, source: str, stamp_ns: int) -> np.ndarray:
         """The 4x4 matrix that takes points from `source` to `target`. Stamp 0 asks for the latest of each link."""

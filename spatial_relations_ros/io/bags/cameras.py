@@ -13,6 +13,7 @@ from .reader import Bag
 
 _INFO, _TF = ["sensor_msgs/msg/CameraInfo"], ["tf2_msgs/msg/TFMessage", "tf/msg/tfMessage"]
 _PICTURES = (*IMAGE_TYPES, *VIDEO_TYPES)
+_NOT_DEPTH = re.compile(r"confidence|disparity|amplitude|intensity|noise|variance|\b(infra\d?|ir)\b", re.I)
 _INFRARED = re.compile(r"\b(infra\d?|ir|left_ir|right_ir)\b")
 
 
@@ -25,8 +26,12 @@ class CameraTopics:
     depth: str = ""
     info: str = ""
     depth_info: str = ""
-    tf: str = ""
-    tf_static: str = ""
+    tf: tuple[str, ...] = ()
+    tf_static: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.image, self.detections, self.depth, self.info, self.depth_info, *self.tf, *self.tf_static
 
 
 def find_cameras(
@@ -69,7 +74,7 @@ def _one_transport(topics: list[str]) -> list[str]:
 
 def _with_space(bag: Bag, settings: SpaceSettings, image: str, detections: str) -> CameraTopics:
     infos, colours = bag.of_type(_INFO), colour_topics(bag)
-    depths = _one_transport([topic for topic in bag.of_type(IMAGE_TYPES) if _is_depth(bag, topic)])
+    depths = _one_transport(_likely_depths(bag))
     info = _asked(bag, settings.camera_info, _INFO, "camera_info") or _nearest(bag, image, infos)
     depth = ""
     if settings.depth != "none":
@@ -81,16 +86,26 @@ def _with_space(bag: Bag, settings: SpaceSettings, image: str, detections: str) 
     )
     if not (depth or settings.fixed_frame):
         return CameraTopics(image, detections)
-    # A robot's namespace has its own tf, and two robots' must never be mixed.
-    namespaces = [
-        topic.rpartition("/")[0] for topic in bag.of_type(_TF) if topic.rpartition("/")[2] in ("tf", "tf_static")
-    ]
-    own_namespaces = [name for name in namespaces if image.startswith(f"{name}/")] or namespaces[:1] * (
-        len(set(namespaces)) == 1
-    )
-    namespace = max(own_namespaces, key=len, default="")
-    tf, static = (topic if topic in bag.topics else "" for topic in (f"{namespace}/tf", f"{namespace}/tf_static"))
+    tf, static = (_transform_topics(bag, image, name) for name in ("tf", "tf_static"))
     return CameraTopics(image, detections, depth, info, depth_info, tf, static)
+
+
+def _transform_topics(bag: Bag, image: str, name: str) -> tuple[str, ...]:
+    """Those of the camera's namespaces and of the root. Two robots' must never be mixed."""
+    spaces = {topic: f"/{topic.lstrip('/')}".rpartition("/")[0] for topic in bag.of_type(_TF)}
+    own = {space for space in spaces.values() if f"/{image.lstrip('/')}".startswith(f"{space}/")}
+    others = set(spaces.values()) - own
+    own |= others if len(others) == 1 and not own else set()
+    return tuple(topic for topic, space in spaces.items() if space in own and topic.rpartition("/")[2] == name)
+
+
+def _likely_depths(bag: Bag) -> list[str]:
+    """Drivers also publish confidences and disparities in depth's encodings, and depth as a JPEG, which ruins it."""
+    depths = [topic for topic in bag.of_type(IMAGE_TYPES) if _is_depth(bag, topic)]
+    depths = [topic for topic in depths if not _NOT_DEPTH.search(topic)]
+    whole = [topic for topic in depths if not re.search("jpe?g", getattr(bag.first(topic), "format", ""), re.I)]
+    named = [topic for topic in whole if "depth" in topic.lower()]
+    return named or whole or depths
 
 
 def _asked(bag: Bag, topic: str, types: Sequence[str], setting: str) -> str:
@@ -106,7 +121,11 @@ def _nearest(bag: Bag, topic: str, candidates: Sequence[str], same_frame: bool =
             list(takewhile(lambda pair: pair[0] == pair[1], pairs))
         )
 
-    return max((other for other in candidates if not same_frame or closeness(other)[0]), key=closeness, default="")
+    return max(
+        (other for other in candidates if not same_frame or closeness(other)[0] or not _frame_of(bag, other)),
+        key=closeness,
+        default="",
+    )
 
 
 def _frame_of(bag: Bag, topic: str) -> str:

@@ -2,11 +2,15 @@
 
 from typing import Any
 
-from ...core.errors import BagError, InputError, one_line
+import av
+
+from ...core.errors import InputError, one_line
 from ..images import video_codec
 from ..messages.protocols import Header, ImageMessage
 from ..messages.sensors import to_image
 from ..messages.typestore import BagKit
+
+_DECODERS = {"av1": "libdav1d"}  # FFmpeg's own `av1` decodes only in hardware
 
 
 class VideoDecoder:
@@ -21,12 +25,8 @@ class VideoDecoder:
         """A plain image passes through."""
         if not (name := video_codec(message)):
             return [message]
-        try:
-            import av
-        except ModuleNotFoundError as error:
-            raise BagError(f"the camera's topic is {name} video, which needs PyAV; run: pip install av") from error
         if self._codec is None:
-            self._codec, self._kit = av.CodecContext.create(name, "r"), BagKit()
+            self._codec, self._kit = av.CodecContext.create(_DECODERS.get(name, name), "r"), BagKit()
         packet, self._count = av.Packet(bytes(message.data)), self._count + 1
         packet.pts, self._headers[self._count] = self._count, message.header
         self._headers.pop(self._count - 64, None)

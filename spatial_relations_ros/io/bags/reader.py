@@ -12,7 +12,8 @@ from typing import Any
 import zstandard
 
 from ...core.errors import BagError, one_line
-from ..videos import natural_order
+from ...core.scene import SECOND
+from ..photo_folders import natural_order
 from .decoding import Decoder, full_name
 from .storage import mcap_file, ros1_file, sqlite_file
 from .storage.base import END_OF_TIME, Storage
@@ -58,12 +59,17 @@ class Bag:
             raise BagError([*self.damage, f"{path} holds no .mcap, .db3 or .bag file, and no images"][0])
         self.topics = {name: full_name(topic.kind) for _, file in self._files for name, topic in file.topics.items()}
         self.start_ns = min(file.start_ns for _, file in self._files)
+        self.end_ns = max(file.end_ns for _, file in self._files)
 
     def __enter__(self) -> "Bag":
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
+
+    @property
+    def seconds(self) -> float:
+        return (self.end_ns - self.start_ns) / SECOND
 
     def count(self, topics: Collection[str]) -> int:
         return sum(topic.count for _, file in self._files for name, topic in file.topics.items() if name in topics)

@@ -1,7 +1,7 @@
 """Writing MCAP bags that ROS 2 and Foxglove can open."""
 
-import shutil
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from ...core.errors import BagError
+from ...core.outputs import own_folder
 from ...core.records import Record, write_records
 from ...core.scene import SECOND, SceneObject
 from ..messages.sensors import to_compressed_image, to_detections
@@ -33,14 +33,8 @@ _CLIP_START_NS = 1_700_000_000 * SECOND
 
 class BagWriter:
     def __init__(self, path: Path):
-        if path.exists():  # the command line has asked before it gets here
-            if not path.is_dir() or any(
-                file.suffix != ".mcap" and file.name not in ("metadata.yaml", "labels.jsonl") for file in path.iterdir()
-            ):
-                raise BagError(f"{path} holds something other than a bag of ours, so it is not replaced")
-            shutil.rmtree(path)
         self.kit = BagKit()
-        self._writer = Writer(path, version=8, storage_plugin=StoragePlugin.MCAP)
+        self._writer = Writer(path.resolve(), version=8, storage_plugin=StoragePlugin.MCAP)
         self._writer.open()
         self._connections: dict[str, Any] = {}
 
@@ -61,14 +55,14 @@ def write_labelled_bag(
     path: Path, frames: Iterable[tuple[np.ndarray, list[SceneObject], Record]], rate: float = 10.0
 ) -> None:
     """A camera and a detector topic, with the true relations beside them in labels.jsonl."""
-    bag, labels = BagWriter(path), []
-    try:
-        for number, (rgb, detections, truth) in enumerate(frames):
-            stamp = _CLIP_START_NS + round(number * SECOND / rate)
-            header = bag.kit.header(stamp, "camera")
-            bag.write("/image/compressed", stamp, to_compressed_image(bag.kit, rgb, header, 85))
-            bag.write("/detections", stamp + 30_000_000, to_detections(bag.kit, detections, header))
-            labels.append(replace(truth, stamp_ns=stamp))
-    finally:
-        bag.close()
-        write_records(path / "labels.jsonl", labels)
+    with own_folder(path), closing(BagWriter(path)) as bag:
+        labels = []
+        try:
+            for number, (rgb, detections, truth) in enumerate(frames):
+                stamp = _CLIP_START_NS + round(number * SECOND / rate)
+                header = bag.kit.header(stamp, "camera")
+                bag.write("/image/compressed", stamp, to_compressed_image(bag.kit, rgb, header, 85))
+                bag.write("/detections", stamp + 30_000_000, to_detections(bag.kit, detections, header))
+                labels.append(replace(truth, stamp_ns=stamp))
+        finally:
+            write_records(path / "labels.jsonl", labels)

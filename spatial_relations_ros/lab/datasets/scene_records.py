@@ -14,13 +14,13 @@ from ...io.photos import photo_size
 
 
 def read_scene_records(files: Sequence[Path], images: Path | None = None, complete: Sequence[str] = ()) -> Dataset:
-    examples, unchecked, claimed = [], 0, set[str]()
+    examples, unchecked, claimed = [], list[str](), set[str]()
     for file in files:
         for number, record in enumerate(read_boxes(file), 1):
             if record.extra.get(CHECKED) is False:
                 given = tuple(relation for relation in record.relations if relation.extra.get(CONFIRMED))
                 if not given:
-                    unchecked += 1
+                    unchecked.append(image_path(file, record).name)
                     continue
                 record = replace(record, relations=given, complete=())
             claimed.update(record.complete)
@@ -36,9 +36,12 @@ def read_scene_records(files: Sequence[Path], images: Path | None = None, comple
                 also = () if record.extra.get(CHECKED) is False else complete
                 labels = labels_of(replace(record, complete=(*record.complete, *also)), PREDICATES, PREDICATES)
                 examples.append(example_of(record, image, size, labels, record.sequence or f"{file.name}#{number}"))
+    # A photo that has been reviewed is still listed, without relations, in the other program's file.
+    reviewed = {example.image.name for example in examples if example.image}
+    left_out = sum(name not in reviewed for name in unchecked)
     advice = 'check them with `spatial-relations review`, or correct them and set "checked": true'
-    if unchecked and not examples:
-        raise InputError(f"all {unchecked} records are unchecked, so they hold no labels for relations; {advice}")
-    if unchecked:
-        logging.getLogger(__name__).warning("%d unchecked records are left out; %s.", unchecked, advice)
+    if left_out and not examples:
+        raise InputError(f"all {left_out} records are unchecked, so they hold no labels for relations; {advice}")
+    if left_out:
+        logging.getLogger(__name__).warning("%d unchecked records are left out; %s.", left_out, advice)
     return Dataset(PREDICATES, PREDICATES, examples, frozenset(claimed))

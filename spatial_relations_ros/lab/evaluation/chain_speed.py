@@ -2,14 +2,15 @@
 
 import itertools
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from ...chain import Chain, Models
 from ...config import Config
 from ...core.geometry.camera import Lens
 from ...core.geometry.depth import in_metres
@@ -18,9 +19,7 @@ from ...facts.model import FactSettings
 from ...facts.state import FactState
 from ...io.space import Space
 from ...models.predictor import Predictor
-from ...seeing.detector import Detector
-from ...seeing.finder import Look
-from ...seeing.follower import at_once
+from ...seeing.following.follower import at_once
 from ...seeing.pipeline import Pipeline, RelationSettings, Shot
 from ...seeing.settings import OPEN_VOCABULARY_MODEL
 from .speed import REFERENCE_OBJECTS, crowded_frame, milliseconds, typical_ratio
@@ -33,40 +32,28 @@ _REFERENCE_EVERY = 40  # frames; the two take turns, so that they share the host
 def time_chain(
     frames: Frames, config: Config, predictor: Predictor, reference: Callable[[np.ndarray], object] | None
 ) -> dict[str, float]:
-    """Mean milliseconds a frame, by stage."""
-    spent, references = Counter[str](), list[float]()
+    """Mean milliseconds a frame, by stage. `naming a new scene` is the first keyframe alone."""
+    keyframes, references, seconds = list[float](), list[float](), 0.0
 
-    def timed_look(work: Callable[[], Look]) -> "Future[Look]":
-        started = time.perf_counter()
-        result = at_once(work)
-        spent["finder"] += time.perf_counter() - started  # type: ignore[assignment]
+    def timed(work: Callable[[], Any]) -> "Future[Any]":
+        started, result = time.perf_counter(), at_once(work)
+        keyframes.append(time.perf_counter() - started)
         return result
 
-    detector, pipeline, state = (
-        Detector(config.detector, timed_look),
-        Pipeline(predictor, config.relations),
-        FactState(config.facts),
-    )
+    models = Models(config)
+    models.predictor = predictor
+    chain = Chain(config, models, timed)
+    chain.detector("camera")
     for number, (stamp, rgb) in enumerate(frames):
         if reference and number % _REFERENCE_EVERY == 0:
             references.append(milliseconds(partial(reference, rgb)))
             time.sleep(0.03)  # torch's threads spin for a while after their work
-        times = [time.perf_counter()]
-        objects = detector.detect(rgb, stamp)
-        times.append(time.perf_counter())
-        related = None if objects is None else pipeline.relate_shot(Shot(rgb, objects, stamp, "camera"))
-        times.append(time.perf_counter())
-        if related:
-            state.update(related.scene)
-        times.append(time.perf_counter())
-        spent.update(dict(zip(("following", "relations", "facts"), np.diff(times).tolist(), strict=True)))
-    spent["following"] -= spent["finder"]
-    stages = {name: 1000 * spent[name] / len(frames) for name in ("finder", "following", "relations", "facts")}
-    return (
-        stages
-        | {"whole chain": sum(stages.values())}
-        | ({"OWL-ViT alone": float(np.median(references))} if references else {})
-    )
+        seconds += milliseconds(partial(chain.see, "camera", Shot(rgb, (), stamp, "camera"))) / 1000
+    rest = seconds - sum(keyframes) - chain.model_seconds
+    stages = {"finding and naming": sum(keyframes), "relations": chain.model_seconds, "following and facts": rest}
+    stages = {name: 1000 * spent / len(frames) for name, spent in (stages | {"whole chain": seconds}).items()}
+    stages["naming a new scene"] = 1000 * keyframes[0]
+    return stages | ({"OWL-ViT alone": float(np.median(references))} if references else {})
 
 
 def plain_detector(names: Sequence[str], device: str, threads: int) -> Callable[[np.ndarray], object]:
@@ -120,7 +107,7 @@ def memory_overhead(predictor: Predictor, repeats: int) -> float:
                 state.update(replace(scene, objects=elsewhere, stamp_ns=next(stamps), viewpoint=view))
         for _ in range(5):
             run()
-        assert len(state.objects()) == REFERENCE_OBJECTS + REMEMBERED * remembers
+        assert len(state.board.objects) == REFERENCE_OBJECTS + REMEMBERED * remembers
         return partial(milliseconds, run)
 
     plain, remembering = timer(False), timer(True)

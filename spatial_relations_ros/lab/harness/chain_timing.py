@@ -18,9 +18,10 @@ from spatial_relations_ros.srv import QueryFacts
 from ...core.scene import SECOND, Scene
 from ...io.messages.kit import ROS
 from ...io.messages.sensors import to_image
+from ...ros.client import wait_until
 from ...ros.messages.relations import to_relation_array
 from .node_process import processor_seconds, running_node
-from .probe import Probe, isolate, wait_until
+from .probe import Probe, isolate
 
 _NOISE = 3.0  # of 255, as a webcam has indoors
 _STILL_SECONDS, _SETTLE_SECONDS, _CUTS, _QUERIES = 8, 3, 4, 150

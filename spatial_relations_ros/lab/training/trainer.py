@@ -20,6 +20,8 @@ from ...apps.scoring.examples import Dataset
 from ...apps.scoring.metrics import scores_by_predicate, summary
 from ...core.errors import InputError, ModelError
 from ...core.files import replacing
+from ...core.outputs import guard_outputs
+from ...models.locate import locate_model
 from ...models.runtimes.torch_runtime import choose_device
 from ...models.weights import learned_state, save_model
 from .augment import shifted_features
@@ -65,6 +67,11 @@ class Trainer:
         parallel = distributed.is_available() and distributed.is_initialized()
         self._rank, self._processes = (distributed.get_rank(), distributed.get_world_size()) if parallel else (0, 1)
         saved = self._read_checkpoint()
+        # A run may replace its own result, which its checkpoint rebuilds, and no other model.
+        start = recipe.start_from and locate_model(recipe.start_from)
+        guard_outputs([output / MODEL_FILE], [start], overwrite=True)
+        if not saved and (output / MODEL_FILE).exists():
+            raise InputError(f"{output} holds a model that this run did not make; choose a new --output")
 
         datasets = read_sources(recipe)
         self._data = _fingerprint(datasets)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...core.errors import InputError
 from ...core.predicates import UNKNOWN
+from ...facts.events import Event
 from ...facts.model import (
     CONFIRMED,
     FALSE,
@@ -101,12 +102,19 @@ def from_fact_array(message: Message) -> Snapshot:
         header.frame_id,
         message.epoch,
         tuple(message.predicates),
+        # Recordings of release 0.1 list hand_empty only once it has been false.
         {HAND_EMPTY: TRUE} | {fact.predicate: fact.truth for fact in facts if not fact.subject},
     )
 
 
 def to_fact_changes(kit: Kit, facts: Sequence[Fact], header: Message, epoch: int) -> Message:
     return kit.type(OURS + "FactChanges")(header=header, epoch=epoch, facts=[to_fact(kit, fact) for fact in facts])
+
+
+def to_event(kit: Kit, event: Event, frame_id: str, epoch: int) -> Message:
+    header = kit.header(round(event.seconds * 10**6) * 1000, frame_id)
+    words = {name: getattr(event, name) for name in ("kind", "subject", "predicate", "object")}
+    return kit.type(OURS + "Event")(header=header, epoch=epoch, **words)
 
 
 def to_verdict(kit: Kit, verdict: Verdict, frame_id: str) -> Message:

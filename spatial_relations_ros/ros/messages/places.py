@@ -21,7 +21,7 @@ def to_objects(kit: Kit, snapshot: Snapshot) -> Message:
     for item in (*snapshot.objects, *snapshot.remembered):
         if place := item.place:
             pose = kit.pose((*place.position, *NO_POSE[3:]))
-            guess = make("ObjectHypothesis", class_id=item.sighting.label, score=float(item.sighting.score))
+            guess = make("ObjectHypothesis", class_id=item.sighting.label, score=item.confidence)
             result = make("ObjectHypothesisWithPose", hypothesis=guess, pose=kit.pose_with_covariance(pose))
             box = make("BoundingBox3D", center=pose, size=kit.vector(place.size))
             header = kit.header(item.last_seen_ns, snapshot.fixed_frame)
@@ -47,7 +47,13 @@ class Markers:
             box, tag, lines = (self._marker(item.name, number, snapshot.fixed_frame) for number in range(3))
             self._shape(box, _CUBE, place, [*colour, 0.6 if item.seen else 0.25])
             over = (*place.position[:2], place.position[2] + place.size[2] / 2 + _TEXT_HEIGHT * len(words) / 2)
-            self._shape(tag, _TEXT, Place(over, (0.0, 0.0, _TEXT_HEIGHT)), [1.0, 1.0, 1.0, 1.0 if item.seen else 0.6])
+            # RViz takes the width of a space from the scale's x.
+            self._shape(
+                tag,
+                _TEXT,
+                Place(over, (_TEXT_HEIGHT / 3, 0.0, _TEXT_HEIGHT)),
+                [1.0, 1.0, 1.0, 1.0 if item.seen else 0.6],
+            )
             self._shape(lines, _LINE_LIST, Place((0.0, 0.0, 0.0), (_LINE_WIDTH, 0.0, 0.0)), [*colour, 1.0])
             tag.text = "\n".join(words)
             ends = [end for _, other in supports if other.place for end in (place.position, other.place.position)]

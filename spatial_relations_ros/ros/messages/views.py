@@ -1,16 +1,16 @@
 """What a frame tells beyond its RelationArray, as a View message, and back."""
 
-from collections import deque
 from dataclasses import replace
 
 import numpy as np
 
 from ...core.errors import InputError
 from ...core.geometry.camera import Lens, checked_pose
-from ...core.scene import SECOND, Place, Scene, Viewpoint, changed
-from ...io.messages.kit import OURS, Kit, Message, nanoseconds
+from ...core.scene import Place, Scene, Viewpoint, changed
+from ...io.joining import Join
+from ...io.messages.kit import OURS, Kit, Message
+from .cues import from_cues
 
-_PATIENCE_NS, _KEPT = SECOND // 5, 32
 _NOWHERE = (np.nan,) * 6
 
 
@@ -56,28 +56,18 @@ def with_view(scene: Scene, message: Message) -> Scene:
     )
 
 
-class ViewPairer:
-    """The two messages of a frame may arrive in either order. Relations from a sender of no views wait for nothing."""
+class SceneJoiner:
+    """A frame's relations, view and cues, which come as three messages, as one scene again."""
 
     def __init__(self) -> None:
-        self._views: deque[Message] = deque(maxlen=_KEPT)
-        self._scenes: deque[tuple[Scene, int]] = deque(maxlen=_KEPT)
-
-    def add_view(self, message: Message) -> None:
-        self._views.append(message)
+        self.views, self.cues = Join[Scene](), Join[Scene]()
 
     def add_scene(self, scene: Scene, now_ns: int) -> None:
-        self._scenes.append((scene, now_ns))
+        self.views.add_item(scene, scene.frame_id, scene.stamp_ns, now_ns)
 
     def ready(self, now_ns: int | None) -> list[Scene]:
         """None waits no longer."""
-        scenes = []
-        while self._scenes:
-            scene, since = self._scenes[0]
-            own = [view for view in self._views if (view.header.frame_id, view.epoch) == (scene.frame_id, scene.epoch)]
-            view = next((view for view in reversed(own) if nanoseconds(view.header.stamp) == scene.stamp_ns), None)
-            if own and view is None and now_ns is not None and 0 <= now_ns - since < _PATIENCE_NS:
-                break
-            self._scenes.popleft()
-            scenes.append(scene if view is None else with_view(scene, view))
-        return scenes
+        for scene, view in self.views.ready(now_ns):
+            scene = with_view(scene, view) if view and view.epoch == scene.epoch else scene
+            self.cues.add_item(scene, scene.frame_id, scene.stamp_ns, now_ns or 0)
+        return [replace(scene, cues=from_cues(cues)) if cues else scene for scene, cues in self.cues.ready(now_ns)]

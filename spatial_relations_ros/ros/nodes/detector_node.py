@@ -9,6 +9,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
 
+from spatial_relations_ros.msg import Correction, Cues
 from spatial_relations_ros.srv import ShowObject
 
 from ...core.errors import InputError, SpatialRelationsError, explain
@@ -16,9 +17,11 @@ from ...io.detections import stamp_of
 from ...io.images import IMAGE_TYPES, decode_image
 from ...io.messages.kit import ROS
 from ...io.messages.protocols import ImageMessage
-from ...io.messages.sensors import to_detections
+from ...io.messages.sensors import to_detections, to_image
 from ...seeing.detector import Detector
+from ...seeing.examples import Example
 from ...seeing.settings import DetectorSettings
+from ..messages.cues import to_cues
 from .support.diagnostics import Assessment, Diagnostics, Window
 from .support.parameters import NODE_OPTIONS, Parameters
 from .support.spin import StartupError
@@ -29,30 +32,34 @@ from .support.worker import Worker, in_background
 class DetectorNode(Node):
     def __init__(self) -> None:
         super().__init__("detector_node", **NODE_OPTIONS)
-        self._config = Parameters(self, DetectorSettings, self._check_names)
+        self._config = Parameters(self, DetectorSettings, self._check_labels)
         self._detections = self.create_publisher(Detection2DArray, "detections", 10)
+        self._cues = self.create_publisher(Cues, "detector_cues", 10)
         self._searched = self.create_publisher(Image, "searched_image", 2)
         self._diagnostics = Diagnostics(self, self._assess, ("images", "published", "dropped as too late", "skipped"))
-        self._looks, self._in_use = ThreadPoolExecutor(1), threading.Lock()
+        self._keyframes, self._in_use = ThreadPoolExecutor(1), threading.Lock()
         self.get_logger().info("Loading the detector. The first start also downloads and converts it.")
         self._loading = in_background(self._load)
         self._newest: ImageMessage | None = None
         self._worker: Worker[tuple[ImageMessage, int]] = Worker(self._publish, self._diagnostics.skipped)
         self._images = MatchedSubscription(self, "image", IMAGE_TYPES, self._on_image, depth=1)
         self.create_service(ShowObject, "show_object", self._on_show)
+        shared = self.get_namespace().rpartition("/")[0] + "/" if self._config.settings.shares_outputs else ""
+        self._corrections = self.create_publisher(Correction, f"{shared}corrections", 10)
+        self.create_subscription(Correction, f"{shared}corrections", self._on_correction, 10)
 
     def stop_work(self) -> None:
         self._worker.stop()
-        self._looks.shutdown(cancel_futures=True)
+        self._keyframes.shutdown(cancel_futures=True)
 
     def _load(self) -> Detector:
-        detector = Detector(self._config.settings, self._looks.submit)
+        detector = Detector(self._config.settings, self._keyframes.submit)
         self.get_logger().info(f"Loaded the detector on {detector.device}.")
         return detector
 
-    def _check_names(self, settings: DetectorSettings) -> None:
+    def _check_labels(self, settings: DetectorSettings) -> None:
         if self._loading.done() and (follower := self._loading.result().follower):
-            follower.prepare(settings.names)
+            follower.reader.prepare(settings.labels)
 
     def _on_image(self, message: ImageMessage) -> None:
         self._diagnostics.count("images")
@@ -70,9 +77,12 @@ class DetectorNode(Node):
             if not detector.follows and isinstance(image, Image):
                 # A detector with fixed classes takes seconds, by when relation_node's buffer may have lost a raw image.
                 self._searched.publish(image)
-            objects = detector.detect(decode_image(image), stamp, arrival_ns)
+            detected = detector.detect(decode_image(image), stamp, arrival_ns)
         self._diagnostics.time("model time", time.perf_counter() - started)
-        if objects is not None:
+        if detected is not None:
+            objects, cues = detected
+            if cues:
+                self._cues.publish(to_cues(ROS, cues, image.header))
             self._detections.publish(to_detections(ROS, objects, image.header))
             self._diagnostics.count("published")
 
@@ -81,12 +91,28 @@ class DetectorNode(Node):
             image = request.image if len(request.image.data) else self._newest
             if image is None or not self._loading.done():
                 raise InputError("no image has arrived" if image is None else "the detector is still loading")
+            rgb, sender = decode_image(image), self.get_fully_qualified_name()
             with self._in_use:
-                self._loading.result().show(decode_image(image), [(request.label, np.array(request.box))])
+                self._loading.result().show(rgb, [Example(request.label, np.array(request.box))])
+            picture = to_image(ROS, rgb, image.header)
+            self._corrections.publish(Correction(sender=sender, label=request.label, box=request.box, image=picture))
             response.success = True
         except (SpatialRelationsError, OSError) as error:
             response.error = explain(error)
         return response
+
+    def _on_correction(self, message: Correction) -> None:
+        if message.sender == self.get_fully_qualified_name() or not self._loading.done():
+            return
+        try:
+            with self._in_use:
+                if not message.rejected_id:  # its sender has stored it already
+                    example = Example(message.label, np.array(message.box))
+                    self._loading.result().show(decode_image(message.image), [example], keep=False)
+                elif self._newest is not None and self._newest.header.frame_id == message.camera:
+                    self._loading.result().reject(message.rejected_id)
+        except (SpatialRelationsError, OSError) as error:
+            self._diagnostics.problem(f"A correction was not taken: {explain(error)}.")
 
     def _assess(self, window: Window) -> Assessment:
         if not self._loading.done():
@@ -95,4 +121,8 @@ class DetectorNode(Node):
             raise StartupError(explain(error))
         detector, silent = self._loading.result(), window.full and not window.counts["images"]
         warning = f"The camera is not publishing. {self._images.problem}" if silent else detector.never_found()
-        return "", warning, {"device": detector.device, "looks": detector.follower.looks if detector.follower else 0}
+        return (
+            "",
+            warning,
+            {"device": detector.device, "keyframes": detector.follower.keyframes if detector.follower else 0},
+        )

@@ -119,7 +119,9 @@ class PlanSys2Bridge(Node):
         self._epoch = snapshot.epoch
         self._diagnostics.count("added", len(change.add))
         self._diagnostics.count("removed", len(change.remove))
-        return f"{len(change.instances)} objects, {len(change.add)} predicates added, {len(change.remove)} removed"
+        report = f"{len(change.instances)} objects, {len(change.add)} predicates added, {len(change.remove)} removed"
+        unknown = " ".join(f"({' '.join(atom)})" for atom in change.unknown[:20])
+        return f"{report}; removed as no longer known: {unknown}" if unknown else report
 
     async def _call(self, name: str, request: object) -> Any:
         client = self._expert[name]

@@ -3,22 +3,25 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import replace
 
 from lifecycle_msgs.srv import ChangeState
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from sensor_msgs.msg import Image
 
-from spatial_relations_ros.msg import RelationArray, View
+from spatial_relations_ros.msg import Cues, RelationArray, View
 
 from ...core.errors import explain
 from ...io.detections import DETECTION_TYPES
 from ...io.health import explain_flow
 from ...io.images import IMAGE_TYPES
+from ...io.joining import Join
 from ...io.messages.kit import ROS
 from ...io.messages.protocols import ImageMessage
 from ...io.pairing import Frame
 from ...models.runtimes.hardware import gpu_present
 from ...seeing.pipeline import Pipeline, RelationSettings
+from ..messages.cues import from_cues, to_cues
 from ..messages.relations import to_relation_array
 from ..messages.views import to_view
 from .support.diagnostics import Assessment, Diagnostics, Window
@@ -48,9 +51,12 @@ class RelationNode(LifecycleNode):
             self, RelationSettings, lambda settings: self._pipeline.configure(settings) if self._pipeline else None
         )
         self._config.unlocked = lambda: self._pipeline is None and self._loading is None
-        self._relations = self.create_publisher(RelationArray, "relations", 10)
-        self._overlay = LiveOverlay(self)
-        self._views = self.create_publisher(View, "views", 10)
+        shared = f"{self.get_namespace().rpartition('/')[0]}/" if self._config.settings.shares_outputs else ""
+        self._relations = self.create_publisher(RelationArray, f"{shared}relations", 10)
+        self._overlay = LiveOverlay(self, f"{shared}facts")
+        self._views = self.create_publisher(View, f"{shared}views", 10)
+        self._cues, self._detector_cues = self.create_publisher(Cues, f"{shared}cues", 10), Join[Frame]()
+        self.create_subscription(Cues, "detector_cues", self._on_cues, 10)
         self.create_subscription(Image, "searched_image", self._on_searched_image, 2)
         for service in self.services:
             if service.srv_type is ChangeState:
@@ -66,7 +72,9 @@ class RelationNode(LifecycleNode):
             "unchanged",
         )
         self._diagnostics = Diagnostics(self, self._assess, counters)
-        self._patience = steady_timer(self, 0.05, lambda: self._submit([]))  # runs while frames wait for depth or tf
+        self._patience = steady_timer(
+            self, 0.05, lambda: self._submit([])
+        )  # runs while frames wait for depth, tf or cues
         self._patience.cancel()
         if self._config.settings.autostart:
             self.get_logger().info("Loading the model. The first start also downloads and converts it.")
@@ -152,6 +160,10 @@ class RelationNode(LifecycleNode):
         if self._pipeline:
             self._pipeline.pairer.pin(message)
 
+    def _on_cues(self, message: Cues) -> None:
+        self._detector_cues.add_message(message)
+        self._submit([])
+
     def _on_detections(self, message: object) -> None:
         assert self._pipeline
         self._diagnostics.count("detection arrays")
@@ -160,21 +172,27 @@ class RelationNode(LifecycleNode):
     def _submit(self, frames: list[Frame]) -> None:
         if not (self._pipeline and self._worker):
             return
-        for frame in self._pipeline.space.complete(frames, time.monotonic_ns()):
+        now = time.monotonic_ns()
+        for frame in frames:
+            self._detector_cues.add_item(frame, frame.image.header.frame_id, frame.stamp_ns, now)
+        frames = [replace(frame, cues=cues and from_cues(cues)) for frame, cues in self._detector_cues.ready(now)]
+        for frame in self._pipeline.space.complete(frames, now):
             self._diagnostics.count("pairs")
             if age := self._stalls.age_if_overtaken(frame.stamp_ns):
                 self._diagnostics.problem(f"Dropped frames that are {age:.0f} s old, as this process stood still.")
             if age or self._worker.submit((frame, time.perf_counter())):
                 self._diagnostics.count("dropped as too late")
-        if self._pipeline.space.is_holding and self._patience.is_canceled():
+        is_holding = self._pipeline.space.is_holding or self._detector_cues.is_waiting
+        if is_holding and self._patience.is_canceled():
             self._patience.reset()
-        elif not self._pipeline.space.is_holding:
+        elif not is_holding:
             self._patience.cancel()
 
     def _publish(self, job: tuple[Frame, float]) -> None:
         assert self._pipeline  # the worker stops before the pipeline goes
         frame, paired_at = job
         related = self._pipeline.relate(frame)
+        self._cues.publish(to_cues(ROS, related.scene.cues, frame.image.header))
         self._views.publish(to_view(ROS, related.scene))
         self._relations.publish(to_relation_array(ROS, related.scene))
         if related.scene.fresh:
@@ -185,7 +203,7 @@ class RelationNode(LifecycleNode):
         for cause, count in related.dropped.items():
             self._diagnostics.count("objects left out", count)
             self._diagnostics.problem(f"Objects left out: {cause}.", count)
-        for cause in related.problems:
+        for cause in filter(None, (related.scene.cues.blind, *related.problems)):
             self._diagnostics.problem(f"{cause[0].upper()}{cause[1:]}.")
         self._overlay.publish(related, frame.image.header)
 

@@ -12,22 +12,18 @@ from rclpy.task import Future
 import spatial_relations_ros.msg as msg
 import spatial_relations_ros.srv as srv
 
-from ...core.errors import FactError, InputError, SpatialRelationsError, UnknownObjectError
-from ...core.predicates import PREDICATES
-from ...core.scene import SceneObject, Triple
-from ...facts.model import UNVERIFIED, Snapshot, Verdict
-from ...io.detections import stamp_of
+from ...core.errors import FactError, InputError, SpatialRelationsError
+from ...core.scene import Triple
+from ...facts.model import UNVERIFIED, Snapshot
 from ...io.images import IMAGE_TYPES, decode_image
 from ...io.messages.kit import OURS, ROS
 from ...io.messages.protocols import ImageMessage
 from ...io.pairing import ImageBuffer
-from ...io.rotation import upright_objects
 from ...planning.user_predicates import read_user_predicates
-from ...verify.methods import Method, parse_method
-from ...verify.questions import marked_question, question_about
-from ...verify.schedule import Agenda, Budget
+from ...verify.cases import Case
+from ...verify.schedule import Agenda, Budget, check_settings
 from ...verify.settings import VerifierSettings
-from ...verify.verifier import Outcome, Verifier, requests_needed
+from ...verify.verifier import Outcome, Verifier
 from ..messages.facts import from_fact_array, to_verdict, triple_of
 from .support.diagnostics import Assessment, Diagnostics, Window
 from .support.parameters import NODE_OPTIONS, Parameters
@@ -41,12 +37,8 @@ _MAX_REQUESTS_WAITING = 8
 
 @dataclass
 class _Job:
-    triple: Triple
-    snapshot: Snapshot
-    revision: int
+    case: Case
     image: ImageMessage
-    objects: list[SceneObject]  # the subject and the object first
-    method: Method
     answered: Future
     outcome: Outcome | None = None
 
@@ -54,8 +46,8 @@ class _Job:
 class VerifierNode(Node):
     def __init__(self) -> None:
         super().__init__("verifier_node", **NODE_OPTIONS)
-        self._config = Parameters(self, VerifierSettings, _check)
-        _check(self._config.settings)
+        self._config = Parameters(self, VerifierSettings, check_settings)
+        check_settings(self._config.settings)
         self._verifier = Verifier(self._config.settings)
         own = read_user_predicates(self._config.settings.user_predicates)
         self._questions = own.questions if own else {}
@@ -115,11 +107,8 @@ class VerifierNode(Node):
             if self._queue:
                 self._worker.submit(self._queue[0])
         if self._snapshot and not self._queue and not self._verifier.client.paused:
-            doubtful = self._agenda.due(self._snapshot, self._thresholds, self._config.settings)
-            for triple in (
-                *self._agenda.unanswered(self._snapshot, self._questions),
-                *(fact.triple for fact in doubtful),
-            ):
+            settings = self._config.settings
+            for triple in self._agenda.next(self._snapshot, self._thresholds, settings, self._questions):
                 with suppress(FactError):  # over budget, or its image is gone: a later tick tries again
                     self._enqueue(triple)
                     break
@@ -128,53 +117,22 @@ class VerifierNode(Node):
         snapshot, settings = self._snapshot, self._config.settings
         if snapshot is None:
             raise FactError("no facts have arrived; is fact_node running?")
-        names = [item.name for item in snapshot.objects]
-        known, is_question = (
-            [*PREDICATES, *(name for name in self._questions if name in snapshot.predicates)],
-            triple[1] in self._questions,
-        )
-        if triple[1] not in known:
-            raise FactError(f"there is no predicate {triple[1]!r}; known: {', '.join(known)}")
-        ends = triple[0], triple[0] if is_question else triple[2]
-        for name in set(ends) - set(names):
-            raise UnknownObjectError(name, names)
-        s, o = map(names.index, ends)
-        pair = [snapshot.objects[s], snapshot.objects[o]]
-        image = self._images.nearest(pair[0].last_seen_ns)
-        if (s == o) != is_question or image is None or pair[0].last_seen_ns != pair[1].last_seen_ns:
+        case = Case.of(triple, snapshot, settings.method, {name: each.ask for name, each in self._questions.items()})
+        if (image := self._images.nearest(case.stamp_ns)) is None:
             raise FactError(f"no recent image shows {' together with '.join(filter(None, triple[::2]))}")
-        method = parse_method("vanilla" if is_question else settings.method)
-        requests = requests_needed(method, triple[1])
-        if not self._budget.allows(requests, settings.requests_per_minute, time.monotonic()):
+        if not self._budget.allows(case.requests, settings.requests_per_minute, time.monotonic()):
             raise FactError(
                 f"the budget of {settings.requests_per_minute} requests a minute is spent; see requests_per_minute"
             )
-        self._budget.spend(requests, time.monotonic())
-        rest = [item for item in snapshot.objects if item not in pair and item.last_seen_ns == pair[0].last_seen_ns]
-        revision = int(snapshot.revisions[s, o, snapshot.predicates.index(triple[1])])
-        job = _Job(
-            triple,
-            snapshot,
-            revision,
-            image,
-            [item.sighting for item in pair + rest],
-            method,
-            Future(executor=self.executor),
-        )
+        self._budget.spend(case.requests, time.monotonic())
+        job = _Job(case, image, Future(executor=self.executor))
         self._queue.append(job)
         if len(self._queue) == 1:
             self._worker.submit(job)
         return job
 
     def _ask(self, job: _Job) -> None:
-        rgb, objects = upright_objects(decode_image(job.image), job.objects, self._rotation)
-        own = self._questions.get(job.triple[1])
-        question = (
-            question_about(rgb, objects[0], own.ask)
-            if own
-            else marked_question(rgb, objects, 0, job.triple[1], 1, job.method)
-        )
-        job.outcome = self._verifier.verify(question, job.method)
+        job.outcome = job.case.ask(self._verifier, decode_image(job.image), self._rotation)
 
     def _fail(self, error: Exception) -> None:
         self._diagnostics.skipped(error)
@@ -185,17 +143,8 @@ class VerifierNode(Node):
         if outcome.server_failed:
             self._budget.spend(self._config.settings.retries, time.monotonic())
         else:
-            self._agenda.note_asked(job.snapshot.epoch, job.triple, job.revision)
-        verdict = Verdict(
-            job.triple,
-            outcome.verdict,
-            outcome.reason,
-            outcome.reply,
-            job.snapshot.epoch,
-            job.revision,
-            stamp_of(job.image.header),
-        )
-        message = to_verdict(ROS, verdict, job.image.header.frame_id)
+            self._agenda.note_asked(job.case.epoch, job.case.triple, job.case.revision)
+        message = to_verdict(ROS, job.case.verdict(outcome), job.image.header.frame_id)
         self._verdicts.publish(message)
         job.answered.set_result(message)
         self._prompt_tokens += outcome.prompt_tokens
@@ -217,14 +166,3 @@ class VerifierNode(Node):
             {"prompt tokens": self._prompt_tokens, "reply tokens": self._reply_tokens}
             | ({} if cost is None else {"cost": f"{cost:.4f}"}),
         )
-
-
-def _check(settings: VerifierSettings) -> None:
-    method = parse_method(settings.method)
-    for name in settings.predicates:
-        if name not in PREDICATES:
-            raise InputError(f"predicates names {name!r}; known: {', '.join(PREDICATES)}")
-        if requests_needed(method, name) > settings.requests_per_minute:
-            raise InputError(
-                f"{method.name} takes {requests_needed(method, name)} requests a question; raise requests_per_minute"
-            )

@@ -19,6 +19,7 @@ class Topic:
 class Storage(Protocol):
     topics: dict[str, Topic]
     start_ns: int
+    end_ns: int
     is_whole: bool  # False once the file is found to be cut short
 
     def messages(self, topics: Collection[str], start_ns: int, stop_ns: int) -> Iterator[Raw]: ...

@@ -29,6 +29,7 @@ class McapFile:
         self._schemas: dict[int, Schema] = {}
         self._channels: dict[int, Channel] = {}
         self._file.seek(-len(MAGIC), io.SEEK_END)
+        self.end_ns = 0
         self.is_whole, self.start_ns, summary = self._file.read() == MAGIC, END_OF_TIME, None
         self._file.seek(0)
         self._reader = SeekingReader(self._file)
@@ -37,13 +38,14 @@ class McapFile:
         if summary and summary.statistics and summary.statistics.channel_message_counts and summary.channels:
             self._schemas, self._channels = summary.schemas, summary.channels
             counts, self.start_ns = summary.statistics.channel_message_counts, summary.statistics.message_start_time
+            self.end_ns = summary.statistics.message_end_time
             chunks = summary.chunk_indexes
             self._is_indexed = bool(chunks) and all(chunk.message_index_offsets for chunk in chunks)
         else:
             counts, self._is_indexed = Counter[int](), False
             for message in self._scan():
                 counts[message.channel_id] += 1
-                self.start_ns = min(self.start_ns, message.log_time)
+                self.start_ns, self.end_ns = min(self.start_ns, message.log_time), max(self.end_ns, message.log_time)
         self.topics: dict[str, Topic] = {}
         for number, channel in self._channels.items():
             schema, earlier = self._schemas.get(channel.schema_id), self.topics.get(channel.topic)

@@ -24,15 +24,15 @@ class Ros1File:
         counts = Counter[str]()
         try:
             self._reader.open()
-            self.is_whole, self.start_ns = True, self._reader.start_time
+            self.is_whole, self.start_ns, self.end_ns = True, self._reader.start_time, self._reader.end_time
             described = [(c.topic, c.msgtype, getattr(c.msgdef, "data", c.msgdef)) for c in self._reader.connections]
             for connection in self._reader.connections:
                 counts[connection.topic] += connection.msgcount
         except ReaderError:
-            self.is_whole, self.start_ns = False, END_OF_TIME
+            self.is_whole, self.start_ns, self.end_ns = False, END_OF_TIME, 0
             for topic, time_ns, _ in self._scan():
                 counts[topic] += 1
-                self.start_ns = min(self.start_ns, time_ns)
+                self.start_ns, self.end_ns = min(self.start_ns, time_ns), max(self.end_ns, time_ns)
             described = list(self._connections.values())
         self.topics = {
             name: Topic(kind, counts[name], str(text), True) for name, kind, text in described if counts[name]

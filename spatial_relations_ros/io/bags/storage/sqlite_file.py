@@ -17,10 +17,10 @@ class SqliteFile:
         has_log = path.with_name(f"{path.name}-wal").exists()
         self._base = sqlite3.connect(f"{path.resolve().as_uri()}?{'mode=ro' if has_log else 'immutable=1'}", uri=True)
         self._base.execute("PRAGMA writable_schema = ON")  # else a file shorter than its header says is refused whole
-        self.is_whole, self.start_ns, counts = True, END_OF_TIME, Counter[int]()
+        self.is_whole, self.start_ns, self.end_ns, counts = True, END_OF_TIME, 0, Counter[int]()
         for number, time_ns in self._rows("SELECT topic_id, timestamp FROM messages"):
             counts[number] += 1
-            self.start_ns = min(self.start_ns, time_ns)
+            self.start_ns, self.end_ns = min(self.start_ns, time_ns), max(self.end_ns, time_ns)
         definitions: dict[str, str] = {}
         with suppress(sqlite3.DatabaseError):  # they are stored from Iron on
             definitions = dict(

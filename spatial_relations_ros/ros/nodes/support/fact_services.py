@@ -8,15 +8,14 @@ from geometry_msgs.msg import Point, Vector3
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
+from spatial_relations_ros.msg import Correction
 from spatial_relations_ros.srv import EditFacts, GetProblem, LocateObjects, QueryFacts
 
 from ....core.errors import FactError, SpatialRelationsError
 from ....core.scene import SECOND
 from ....facts.model import Fact
-from ....facts.state import FactState
 from ....io.messages.kit import ROS
-from ....planning.inquiry import Inquiry
-from ....planning.mapping import Mapping
+from ....knowledge import Knowledge
 from ....planning.pddl import write_problem
 from ....planning.words import describe
 from ...messages.facts import to_fact, triple_of
@@ -27,20 +26,19 @@ Response = TypeVar("Response")
 
 class FactServices:
     def __init__(
-        self,
-        node: Node,
-        state: FactState,
-        mapping: Mapping,
-        capture_time: Callable[[], int],
-        announce: Callable[[Sequence[Fact]], None],
+        self, node: Node, knowledge: Knowledge, now: Callable[[], int], announce: Callable[[Sequence[Fact]], None]
     ):
-        self._node, self._state, self._mapping, self._inquiry = node, state, mapping, Inquiry(state, mapping)
-        self._capture_time, self._announce = capture_time, announce
+        self._node, self._knowledge, self._state = node, knowledge, knowledge.facts
+        self._now, self._announce = now, announce
+        self._corrections = node.create_publisher(Correction, "corrections", 10)
         self._serve(QueryFacts, "query_facts", self._query)
         self._serve(EditFacts, "edit_facts", self._edit)
         self._serve(GetProblem, "get_problem", self._problem)
         self._serve(LocateObjects, "locate_objects", self._locate)
         node.create_service(Trigger, "describe_facts", self._describe)
+
+    def _capture_time(self) -> int:
+        return self._knowledge.clock.capture_time(self._now())
 
     def _serve(self, kind: type, name: str, handle: Callable[[Request, Response], None]) -> None:
         def respond(request: Request, response: QueryFacts.Response) -> Response:
@@ -55,36 +53,39 @@ class FactServices:
 
     def _query(self, request: QueryFacts.Request, response: QueryFacts.Response) -> None:
         response.epoch, triple = self._state.epoch, triple_of(request)
-        if changes := self._state.recall(*triple[::2]):
-            self._announce(changes)
-        facts, now = self._inquiry.ask(triple, request.include_false), self._capture_time()
+        facts, now = self._knowledge.inquiry.ask(triple, request.include_false), self._capture_time()
         response.facts = [to_fact(ROS, fact) for fact in facts]
         response.ages = [(now - fact.last_seen_ns) / SECOND if fact.last_seen_ns else math.inf for fact in facts]
 
     def _edit(self, request: EditFacts.Request, _: EditFacts.Response) -> None:
         changes: list[Fact] = []
         if request.operation in (request.ASSERT, request.RETRACT):
-            triple = self._inquiry.in_our_words(triple_of(request))
-            changes = self._state.impose(triple, request.operation == request.ASSERT, self._capture_time())
+            changes = self._knowledge.impose(triple_of(request), request.operation == request.ASSERT, self._now())
         elif request.operation == request.FORGET:
-            changes = self._state.forget(request.subject.strip())
+            changes = self._state.forget(self._knowledge.name_for(request.subject.strip()))
         elif request.operation == request.RESET:
-            self._state.reset()
+            self._knowledge.reset()
+        elif request.operation == request.REJECT:
+            changes, tracks = self._knowledge.reject(request.subject.strip())
+            for camera, track in tracks:
+                sender = self._node.get_fully_qualified_name()
+                self._corrections.publish(Correction(sender=sender, camera=camera, rejected_id=track))
         else:
-            raise FactError(f"there is no operation {request.operation}; known: 0 assert, 1 retract, 2 forget, 3 reset")
+            known = "0 assert, 1 retract, 2 forget, 3 reset, 4 reject"
+            raise FactError(f"there is no operation {request.operation}; known: {known}")
         self._announce(changes)
 
     def _problem(self, request: GetProblem.Request, response: GetProblem.Response) -> None:
-        problem = write_problem(self._state.snapshot(with_facts=False), self._mapping, request.goal)
+        problem = write_problem(self._state.board.outline, self._knowledge.mapping, request.goal)
         response.epoch, response.problem, response.unknown = self._state.epoch, problem.text, list(problem.unknown)
 
     def _locate(self, request: LocateObjects.Request, response: LocateObjects.Response) -> None:
         state, now = self._state, self._capture_time()
-        response.epoch, response.frame_id = state.epoch, state.fixed_frame
-        if not state.fixed_frame:
+        response.epoch, response.frame_id = state.epoch, state.world.fixed_frame
+        if not state.world.fixed_frame:
             raise FactError("objects have no positions; launch with fixed_frame and depth")
-        meant = state.meant_by(request.subject.strip())
-        for item in state.objects():
+        meant = state.board.meant_by(request.subject.strip())
+        for item in state.board.objects:
             if item.place and (meant is None or item.name in meant):
                 response.names.append(item.name)
                 response.positions.append(Point(**dict(zip("xyz", item.place.position, strict=True))))
@@ -94,6 +95,6 @@ class FactServices:
     def _describe(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         response.success, response.message = (
             True,
-            describe(self._state.snapshot(with_facts=False), self._state.predicates),
+            describe(self._state.board.outline, self._state.predicates),
         )
         return response

@@ -13,14 +13,12 @@ from rclpy.task import Future
 
 from spatial_relations_ros.action import WaitForFact
 
-from ....core.errors import FactError, UnknownObjectError
+from ....core.errors import FactError
 from ....core.predicates import UNKNOWN
 from ....core.scene import SECOND
 from ....facts.model import FALSE, TRUE, TRUTH_NAMES, Fact
-from ....facts.state import FactState
 from ....io.messages.kit import ROS
-from ....planning.inquiry import Inquiry, any_of
-from ....world.clock import StreamClock
+from ....knowledge import Knowledge
 from ...messages.facts import to_fact, triple_of
 
 Result: TypeAlias = WaitForFact.Result
@@ -40,8 +38,8 @@ class _Wait:
 
 
 class FactWaits:
-    def __init__(self, node: Node, state: FactState, inquiry: Inquiry, stream: StreamClock):
-        self._node, self._state, self._inquiry, self._stream = node, state, inquiry, stream
+    def __init__(self, node: Node, knowledge: Knowledge):
+        self._node, self._knowledge, self._state = node, knowledge, knowledge.facts
         self._waits: list[_Wait] = []
         self._finished: deque[tuple[_Wait, Result]] = deque()
         self._sent_at: deque[float] = deque([-_BURST_SECONDS] * _BURST, maxlen=_BURST)
@@ -77,7 +75,9 @@ class FactWaits:
             goal.abort()
             return Result(error_code=Result.INVALID, error=f"{MAX_WAITS} waits are running, which is the limit")
         now, self._client_at = self._node.get_clock().now().nanoseconds, time.monotonic()
-        wait = _Wait(goal, self._state.epoch, now, self._stream.capture_time(now), Future(executor=self._node.executor))
+        wait = _Wait(
+            goal, self._state.epoch, now, self._knowledge.clock.capture_time(now), Future(executor=self._node.executor)
+        )
         self._waits.append(wait)
         self.check()
         result = await wait.done
@@ -93,17 +93,15 @@ class FactWaits:
             return Result(error_code=Result.NEW_EPOCH, error="the facts were reset, and the names with them")
         if not request.timeout >= 0:
             return Result(error_code=Result.INVALID, error=f"the timeout must be 0 or more, not {request.timeout}")
+        inquiry = self._knowledge.inquiry
         try:
-            facts, cause = self._inquiry.ask_whole(triple), ""
-        except UnknownObjectError as error:
-            facts, cause = [], f"{error.name} was never seen, or has been forgotten"
+            answer = inquiry.whether(triple)
         except FactError as error:
             return Result(error_code=Result.INVALID, error=str(error))
-        # With a label, one object makes it true, and only all of them make it false.
-        truth = any_of([fact.truth for fact in facts])
-        deciding = [fact for fact in facts if fact.truth == truth] or [Fact(*triple, UNKNOWN)]
-        if truth == wanted and (shown := [fact for fact in deciding if self._inquiry.shown_after(fact, wait.after_ns)]):
-            return Result(success=True, fact=to_fact(ROS, shown[0]))
+        truth, deciding = answer.truth, answer.facts or (Fact(*triple, UNKNOWN),)
+        if truth == wanted and (shown := inquiry.confirmation(answer, wait.after_ns)):
+            return Result(success=True, fact=to_fact(ROS, shown))
+        cause = "".join(f"{name} was never seen, or has been forgotten" for name in answer.missing[:1])
         if request.timeout and now - wait.asked_ns >= request.timeout * SECOND:
             cause = cause or ("no newer image showed it" if truth == wanted else f"it is {TRUTH_NAMES[truth]}")
             return Result(error_code=Result.TIMED_OUT, error=f"timed out: {cause}", fact=to_fact(ROS, deciding[0]))

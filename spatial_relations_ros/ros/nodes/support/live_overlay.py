@@ -22,9 +22,9 @@ from .timers import steady_timer
 
 
 class LiveOverlay:
-    def __init__(self, node: Node):
+    def __init__(self, node: Node, facts_topic: str):
         self._node, self._publisher = node, node.create_publisher(Image, "overlay", 1)
-        self._subscription = None
+        self._subscription, self._facts_topic = None, facts_topic
         self._snapshot: Snapshot | None = None
         self._names: dict[str, str] = {}  # by this camera's ids
         self._stamps: deque[int] = deque(maxlen=200)
@@ -42,7 +42,7 @@ class LiveOverlay:
     def _follow_readers(self) -> None:
         """A reader of `facts` makes fact_node build them, so there is one only while somebody watches."""
         if self._publisher.get_subscription_count() and self._subscription is None:
-            self._subscription = self._node.create_subscription(FactArray, "facts", self._on_facts, LATCHED)
+            self._subscription = self._node.create_subscription(FactArray, self._facts_topic, self._on_facts, LATCHED)
         elif not self._publisher.get_subscription_count() and self._subscription is not None:
             self._node.destroy_subscription(self._subscription)
             self._subscription = self._snapshot = None

@@ -12,11 +12,13 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from ....core.errors import InputError, SpatialRelationsError
-from ....core.settings import from_mapping, nested
+from ....core.parameter_files import rotation_in
+from ....core.settings import from_mapping, nested, without_retired
 
 T = TypeVar("T")
 # A node that has `Parameters` is made with these, which is how it learns what it was given.
 NODE_OPTIONS = {"automatically_declare_parameters_from_overrides": True}
+_ARGUMENT = "launch_argument_"
 _RCLPYS_OWN = ("use_sim_time", "start_type_description_service")
 
 
@@ -35,6 +37,12 @@ class Parameters(Generic[T]):
         # `ros2 launch` only warns of a parameter file that does not exist, so our launch files also pass its path.
         if (file := given.pop("config_file", "")) and not Path(str(file)).is_file():
             raise InputError(f"the parameter file {file} does not exist")
+        given = without_retired(given)
+        if "rotation" in self._fields and file and not given.get("rotation"):
+            given["rotation"] = rotation_in(Path(str(file)))
+        # The launch files pass their arguments under a prefix, so that one which was typed wins, and no other does.
+        typed = {name: given.pop(name) for name in list(given) if name.startswith(_ARGUMENT)}
+        given |= {name.removeprefix(_ARGUMENT): value for name, value in typed.items() if value not in ("", [])}
         self._values = {name: value for name, value in given.items() if name.partition(".")[0] in self._fields}
         self.settings = from_mapping(kind, nested(self._values))
         for name in given.keys() - self._values.keys():

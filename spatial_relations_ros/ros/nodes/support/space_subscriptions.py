@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -27,8 +28,12 @@ class SpaceSubscriptions:
             topic = settings.camera_info or self._info_beside("image")
             self._matched.append(MatchedSubscription(node, topic, _INFO, self._on_colour_info, depth=1, latch=True))
             lasting = QoSProfile(depth=_TF_DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-            for name, qos in (("/tf", _TF_DEPTH), ("/tf_static", lasting)):
-                callback = partial(self._on_transforms, static=qos is lasting)
+            # Nav2 and others move a robot's tf into its namespace.
+            namespaces = {node.resolve_topic_name("tf").rpartition("/")[0], ""}
+            namespaces |= {parent for name in namespaces if (parent := name.rpartition("/")[0])}
+            for space_name, (name, qos) in product(namespaces, (("tf", _TF_DEPTH), ("tf_static", lasting))):
+                name = f"{space_name}/{name}"
+                callback = partial(self._on_transforms, topic=name, static=qos is lasting)
                 self._plain.append(node.create_subscription(ros_class("tf2_msgs/msg/TFMessage"), name, callback, qos))
         if space.uses_depth:
             topic = settings.depth_camera_info or self._info_beside(settings.depth)
@@ -57,7 +62,7 @@ class SpaceSubscriptions:
         self._space.add_depth(message)
         self._on_news()
 
-    def _on_transforms(self, message: TfMessage, *, static: bool) -> None:
-        for cause in self._space.add_transforms(message, static):
+    def _on_transforms(self, message: TfMessage, *, topic: str, static: bool) -> None:
+        for cause in self._space.add_transforms(message, static, topic):
             self._diagnostics.problem(f"Transforms left out: {cause}.")
         self._on_news()

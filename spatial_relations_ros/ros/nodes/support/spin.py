@@ -1,10 +1,12 @@
 """Running a node until Ctrl-C."""
 
+import os
 import signal
 import sys
 import threading
 import traceback
 from importlib import import_module
+from pathlib import Path
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -26,6 +28,15 @@ class StartupError(SpatialRelationsError):
     """Raised in a callback, it ends the process."""
 
 
+def _give_up(cause: str) -> int:
+    """Our launch files restart a node that ends. That cannot mend a start-up error, so the launch is told to end."""
+    print(cause, file=sys.stderr, flush=True)
+    parent = [Path(word).name for word in Path(f"/proc/{os.getppid()}/cmdline").read_text().split("\0")]
+    if os.environ.get("SPATIAL_RELATIONS_RESPAWNS") and "ros2" in parent and "launch" in parent:
+        os.kill(os.getppid(), signal.SIGINT)
+    return 1
+
+
 def run(name: str) -> int:
     profile = use_own_profile(name)
     # rclpy's own handler would end the context while a worker is still publishing.
@@ -36,8 +47,7 @@ def run(name: str) -> int:
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
-        print(f"{name}: cannot read the ROS arguments or the parameter file: {explain(error)}", file=sys.stderr)
-        return 1
+        return _give_up(f"{name}: cannot read the ROS arguments or the parameter file: {explain(error)}")
     try:
         node = getattr(import_module(f"..{name}", __package__), NODES[name])()
         if profile:
@@ -55,8 +65,7 @@ def run(name: str) -> int:
                 node.get_logger().error(traceback.format_exc(), throttle_duration_sec=5)
         return 0
     except (SpatialRelationsError, ModuleNotFoundError) as error:
-        print(f"{name}: {explain(error)}", file=sys.stderr)
-        return 1
+        return _give_up(f"{name}: {explain(error)}")
     finally:
         if node is not None:
             # Not part of destroy_node, which Kilted also calls on a node whose constructor failed.

@@ -88,7 +88,9 @@ class MatchedSubscription:
         others = [
             name
             for name, kinds in self._node.get_topic_names_and_types()
-            if set(kinds) & set(self._types) and not name.endswith("/overlay") and self._node.count_publishers(name)
+            if set(kinds) & set(self._types)
+            and not name.endswith(("/overlay", "/searched_image"))
+            and self._node.count_publishers(name)
         ]
         return f"Nothing publishes {self._topics[0]}" + (
             f"; remap it to one of: {', '.join(others[:6])}." if others else "."

@@ -1,0 +1,1 @@
+"""Whether goals were met in recordings, when, and what went wrong."""

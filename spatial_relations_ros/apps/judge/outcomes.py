@@ -1,0 +1,45 @@
+"""From the last state to an outcome. A failure needs evidence, as a success does."""
+
+from ...core.predicates import UNKNOWN
+from ...facts.board import Board
+from ...facts.model import FALSE, HELD, TRUE, Fact
+from ...planning.inquiry import Answer
+from ...world.objects import Sight
+
+SUCCESS, FAILURE, NOT_KNOWN = "success", "failure", "unknown"
+_MOST_REASONS = 3
+
+
+def outcome_of(answer: Answer, board: Board, found: set[str]) -> tuple[str, str]:
+    """And its reason. `found` are the labels that some object has had."""
+    if answer.truth == UNKNOWN and answer.missing:
+        return NOT_KNOWN, "; ".join(_why_missing(word, found) for word in answer.missing)
+    objects, facts = {item.name: item for item in board.objects}, answer.facts
+    for item in (objects[fact.subject] for fact in facts if fact.subject and fact.truth != TRUE):
+        if item.sight in (Sight.MISSING, Sight.OUT_OF_VIEW) and not item.place:
+            return NOT_KNOWN, f"{item.name} went out of sight, and nothing shows where; try another camera"
+        if (held := board.query((item.name, HELD, ""))[0]).truth == TRUE and held.confidence < 1:
+            return NOT_KNOWN, f"the arm is still at {item.name}, which may or may not be let go; record for longer"
+    if answer.truth == UNKNOWN:
+        unclear = " or ".join(" ".join(fact.triple).strip() for fact in facts[:_MOST_REASONS])
+        return NOT_KNOWN, f"the last frames do not show whether {unclear}"
+    reasons = list(dict.fromkeys(_in_words(fact, board) for fact in facts))
+    return SUCCESS if answer.truth == TRUE else FAILURE, "; ".join(reasons[:_MOST_REASONS])
+
+
+def _why_missing(label: str, found: set[str]) -> str:
+    if label in found:
+        return f"{label} was found, and then lost from sight; try another camera"
+    return f"no {label} was found; if it is there, show it once with `spatial-relations watch` and give --examples"
+
+
+def _in_words(fact: Fact, board: Board) -> str:
+    if not fact.subject:
+        return f"{fact.predicate} is {'true' if fact.truth == TRUE else 'false'}"
+    phrase = f"{fact.predicate.replace('_', ' ')} {fact.object}".strip()
+    if fact.truth != FALSE or fact.predicate not in ("on", "in"):
+        return f"{fact.subject} is {'not ' * (fact.truth == FALSE)}{phrase}"
+    if board.query((fact.subject, HELD, ""))[0].truth == TRUE:
+        return f"{fact.subject} is still held"
+    instead = [f for name in ("in", "on") for f in board.query((fact.subject, name, "")) if f.truth == TRUE]
+    return f"{fact.subject} is {''.join(f'{f.predicate} {f.object}, ' for f in instead[:1])}not {phrase}"

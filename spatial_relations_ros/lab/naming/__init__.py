@@ -1,0 +1,1 @@
+"""Fitting the networks that turn two opinions of a box into one probability."""

@@ -1,0 +1,1 @@
+"""Models that look at a whole frame and propose boxes."""

@@ -1,0 +1,1 @@
+"""Keeping hold of objects from one keyframe to the next."""

@@ -1,0 +1,83 @@
+"""A frame in the form that following compares, and the few ways in which it is compared."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from ...core.geometry.boxes import centre, sides
+
+_LONGEST_SIDE = 640
+_LAB_WEIGHTS = np.array([0.5, 1, 1], np.float32)  # a shadow changes lightness, and leaves the object what it was
+_SAME_COLOUR = 13.0  # distance at which two pixels are half alike
+_BINS = (6, 14, 14)
+COLOURS = int(np.prod(_BINS))
+_CHROMA_EDGES = 128 + np.array([-45, -30, -19, -11, -6, -2, 3, 7, 12, 20, 31, 46, 62])
+_BIN_OF = np.stack([np.arange(256) * _BINS[0] // 256, *[np.digitize(np.arange(256), _CHROMA_EDGES)] * 2])
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    lab: np.ndarray
+    scale: float  # from the frame's pixels to those of `lab`
+    size: tuple[int, int]  # the frame's width and height
+    stamp_ns: int
+    warp: np.ndarray  # the camera's motion since the picture before
+
+    @classmethod
+    def of(cls, rgb: np.ndarray, stamp_ns: int, warp: np.ndarray) -> "Picture":
+        height, width = rgb.shape[:2]
+        scale = min(1.0, _LONGEST_SIDE / max(width, height))
+        if scale < 1:
+            rgb = cv2.resize(
+                rgb, (max(1, round(width * scale)), max(1, round(height * scale))), None, 0, 0, cv2.INTER_AREA
+            )
+        return cls(cv2.blur(cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB), (3, 3)), scale, (width, height), stamp_ns, warp)
+
+    @cached_property
+    def grey(self) -> np.ndarray:
+        return cv2.extractChannel(self.lab, 0)
+
+    def cut(
+        self, box: np.ndarray, shape: tuple[int, int], margin: int = 0, warp: np.ndarray | None = None
+    ) -> np.ndarray:
+        """A box as `shape` (rows, columns) cells, with `margin` more on each side.
+
+        With `warp`, from this picture to a later one, the box is in the pixels of the later one.
+        """
+        cell = sides(box) / shape[::-1]
+        corner = box[:2] + (0.5 - margin) * cell
+        to_frame = np.array([[cell[0], 0, corner[0]], [0, cell[1], corner[1]], [0, 0, 1]])
+        to_lab = (to_frame if warp is None else np.linalg.solve(warp, to_frame))[:2] * self.scale - [0, 0, 0.5]
+        size, flags = (shape[1] + 2 * margin, shape[0] + 2 * margin), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(self.lab, to_lab, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+    def shows(self, box: np.ndarray) -> bool:
+        return bool((centre(box) >= 0).all() and (centre(box) <= self.size).all())
+
+
+def alike(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """For each pair of Lab pixels: 1 for the same colour, and towards 0 for different ones."""
+    difference = np.subtract(first, second, dtype=np.float32)
+    return 1 / (1 + (np.square(difference) @ np.square(_LAB_WEIGHTS / _SAME_COLOUR)) ** 2)
+
+
+def colour_bins(lab: np.ndarray) -> np.ndarray:
+    light, a, b = (_BIN_OF[channel][lab[..., channel]] for channel in range(3))
+    return (light * _BINS[1] + a) * _BINS[2] + b
+
+
+def histogram(lab: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Shares of `COLOURS` bins. Each spills into the next lighter and darker ones, to bear a shadow."""
+    counts = np.bincount(colour_bins(lab).ravel(), weights.ravel(), COLOURS).reshape(_BINS[0], -1)
+    spread = counts.astype(float)
+    spread[1:] += 0.4 * counts[:-1]
+    spread[:-1] += 0.4 * counts[1:]
+    return (spread.ravel() / max(spread.sum(), 1e-9)).astype(np.float32)
+
+
+def middle_weights(shape: tuple[int, int]) -> np.ndarray:
+    """The middle of a box is the most likely to show the object itself."""
+    rows, columns = (np.linspace(-1, 1, count) ** 2 for count in shape)
+    return np.maximum(1.1 - rows[:, None] - columns, 0.02).astype(np.float32)

@@ -1,0 +1,1 @@
+"""Which label each proposed box has, if any, as a calibrated probability."""

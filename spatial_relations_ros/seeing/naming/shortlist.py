@@ -1,0 +1,42 @@
+"""Which of a keyframe's hundreds of boxes are worth a second opinion."""
+
+import numpy as np
+
+from ...core.geometry.boxes import areas, overlap, overlaps, share_inside, shared_areas, sides
+
+LEAST_GATE_LOGIT = -4.0  # about 2%
+_MOST_BOXES, _SAME_BOX = 16, 0.5
+_SAME_LABELS_BOX, _PART = 0.35, 0.7  # an overlap, and the share of one box that lies in the other
+_WITHIN, _MOST_PARTS = 0.85, 6  # a part lies this much in its whole, whose box is at most this many times as large
+_LEAST_SIDE = 5  # pixels
+
+
+def best_apart(boxes: np.ndarray, scores: np.ndarray, least: float, most: int, same: float = _SAME_BOX) -> list[int]:
+    """The best boxes that are no copies of better ones, best first."""
+    kept: list[int] = []
+    order = np.argsort(-scores, kind="stable")
+    order = order[(scores[order] >= least) & (sides(boxes[order]).min(1, initial=np.inf) >= _LEAST_SIDE)]
+    while len(order) and len(kept) < most:
+        kept.append(int(order[0]))
+        order = order[overlaps(boxes[order], boxes[order[:1]])[:, 0] < same]
+    return kept
+
+
+def shortlist(boxes: np.ndarray, logits: np.ndarray, whole: np.ndarray, least: float) -> list[int]:
+    """`logits` are (K, labels), and `whole` those of being a whole object. Each thing gets one box."""
+    if not logits.size:
+        return []
+    labels, scores, kept = logits.argmax(1), logits.max(1), list[int]()
+    sizes, is_likely = areas(boxes), scores >= least
+    # Half a carrot is as much a carrot to both models as the whole one is.
+    is_part = (shared_areas(boxes, boxes) > _WITHIN * sizes[:, None]) & (labels[:, None] == labels) & is_likely
+    is_part &= (sizes > sizes[:, None]) & (sizes < _MOST_PARTS * sizes[:, None]) & (whole > whole[:, None])
+    for index in best_apart(boxes, np.where(is_part.any(1), -np.inf, scores), max(least, -1e9), 4 * _MOST_BOXES):
+        if not any(labels[index] == labels[other] and are_one_thing(boxes[index], boxes[other]) for other in kept):
+            kept.append(index)
+    return kept[:_MOST_BOXES]
+
+
+def are_one_thing(box: np.ndarray, other: np.ndarray) -> bool:
+    """For two boxes with the same label."""
+    return overlap(box, other) > _SAME_LABELS_BOX or max(share_inside(box, other), share_inside(other, box)) > _PART
