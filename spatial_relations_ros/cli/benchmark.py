@@ -15,7 +15,6 @@ from ..apps.reports.tables import Table, table_of
 from ..config import read_config
 from ..core.errors import InputError
 from ..core.outputs import guard_outputs
-from ..io.videos import Footage
 from ..lab.evaluation import chain_speed, speed
 from ..models.predictor import Predictor
 from ..models.runtimes.hardware import cpu_name, default_threads
@@ -54,6 +53,8 @@ def _run_chain(options: Namespace, settings: ModelSettings) -> None:
     if not (options.video and options.classes):
         raise InputError("timing the whole chain takes both --video and --classes")
     config = read_config(None, given_classes(options) | {"device": settings.device, "threads": settings.threads})
+    from ..io.videos import Footage  # a GPU machine that only times the models needs no PyAV
+
     read = itertools.islice(Footage(options.video).frames(), _MAX_FRAMES)
     frames = [(stamp, rgb) for stamp, rgb in read if not isinstance(rgb, InputError)]
     if len(frames) < 2:

@@ -33,7 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    read = [options.data, *options.predictions, *(options.model or ())]
+    read = [options.data, *options.predictions, *(options.models or ())]
     guard_outputs([options.json, options.report], read, options.overwrite)
     dataset = scored_part(read_dataset(options.data, options.images, options.complete), options.split)
     scored = [score_records(path, dataset) for path in options.predictions]

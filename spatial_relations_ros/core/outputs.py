@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .errors import InputError
 
-RECEIPT, _VERSION = ".written.json", 1  # lists what we wrote into a folder, so that later changes to it show
+RECEIPT, _VERSION = ".written", 1  # lists what we wrote into a folder, so that later changes to it show
 _RECORDINGS = (".mcap", ".db3", ".bag")
 
 

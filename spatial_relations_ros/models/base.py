@@ -39,4 +39,5 @@ class Normalise(nn.Module):
         self.register_buffer("std", torch.tensor(setup.std).view(3, 1, 1) * 255, persistent=False)
 
     def forward(self, images: Tensor) -> Tensor:
-        return (images.permute(0, 3, 1, 2).float() - self.mean) / self.std
+        # TensorRT lets bytes go only into a cast, so that comes first.
+        return (images.float().permute(0, 3, 1, 2) - self.mean) / self.std

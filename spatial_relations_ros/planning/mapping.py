@@ -58,7 +58,7 @@ class Mapping:
         """Of our predicates, and of the domain's. A region counts as an argument."""
         ours = {known.name: known.arity + bool(known.region) for known in self.vocabulary}
         theirs = {theirs: ours[name] for name, theirs in self.predicates.items()}
-        return dict.fromkeys(self.trait_names, 1) | dict.fromkeys(self.always, 0) | theirs | ours
+        return ours | (dict.fromkeys(self.trait_names, 1) | dict.fromkeys(self.always, 0) | theirs) | ours
 
     def arity(self, name: str) -> int:
         return self.arities.get(name, 1)

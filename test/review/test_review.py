@@ -133,9 +133,13 @@ def test_other_sites_cannot_write_and_no_request_names_a_file(folder, server):
         == 403
     )
     assert request(server, "GET", "/frame/0", Host="other.example") == 403
-    assert [request(server, "GET", path) for path in ("/../sure.json", "/image/../sure.json", "/image/2")] == [404] * 3
+    assert [request(server, "GET", path) for path in ("/../sure.json", "/image/../sure.json", "/image/2")] == [
+        404,
+        404,
+        400,
+    ]
     assert (folder / "doubtful.json").read_text() == before
-    assert request(server, "POST", "/frame/0", Origin=server.url[:-1]) == 200
+    assert request(server, "POST", f"/frame/{server.folder.frames[0].key}", Origin=server.url[:-1]) == 200
 
 
 def test_an_image_outside_the_folder_is_not_shown_and_its_record_is_kept(folder):
@@ -144,13 +148,14 @@ def test_an_image_outside_the_folder_is_not_shown_and_its_record_is_kept(folder)
         "\n".join(json.dumps({"image": image, "objects": OBJECTS}) for image in ("../coffee.jpg", "sure.jpg"))
     )
     frames = Folder(folder, lambda: predictor("boxes"))
-    frames.edit(2, {"action": "remove", "id": "a"})
+    frames.edit(frames.frames[2], {"action": "remove", "id": "a"})
     assert (len(frames.frames), [len(record.objects) for record in read_records(folder / "more.jsonl")]) == (3, [2, 1])
 
 
 def test_yolo_boxes_get_guesses_and_their_files_stay_as_they_are(tmp_path):
     shutil.copy(DEMO / "coffee.jpg", tmp_path)
     (tmp_path / "coffee.txt").write_text(boxes := "0 0.5 0.4 0.1 0.2\n1 0.5 0.55 0.3 0.2\n")
-    Folder(tmp_path, lambda: predictor("boxes")).edit(0, {"action": "confirm"})
+    frames = Folder(tmp_path, lambda: predictor("boxes"))
+    frames.edit(frames.frames[0], {"action": "confirm"})
     assert ((tmp_path / "coffee.txt").read_text(), read_dataset(tmp_path).examples[0].labels[0, 1, 0]) == (boxes, 1)
     assert len(Folder(tmp_path, lambda: predictor("boxes")).frames) == 1

@@ -38,13 +38,18 @@ class Replayed:
         graph, slots, outputs = self._graphs[shapes]
         for name, slot in slots.items():
             slot.copy_(inputs[name])
-        graph.replay()
+        with torch.cuda.device(outputs[0].device):
+            graph.replay()
         return outputs
 
     def _record(self, shapes: tuple[object, ...], inputs: Inputs) -> None:
         graph, slots = torch.cuda.CUDAGraph(), {name: value.clone() for name, value in inputs.items()}
         try:
-            with torch.cuda.graph(graph, capture_error_mode="thread_local"):
+            # A graph records one stream, by default of the current device, which need not be the tensors'.
+            with (
+                torch.cuda.device(device := next(iter(slots.values())).device),
+                torch.cuda.graph(graph, stream=torch.cuda.Stream(device), capture_error_mode="thread_local"),
+            ):
                 outputs = self._function(slots)
         except RuntimeError as error:  # the function waits for the GPU somewhere, which a graph cannot hold
             logging.getLogger(__name__).warning("Running without CUDA graphs: %s", one_line(error)[:200])

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from torch.nn import functional
 
 from ...core.errors import ModelError
 from ...core.scene import MAX_OBJECTS
 from ..base import Batch, RelationModel
-from ..views import Arrays, batch_of, layout, padded_batch, pixel_window, prepare
+from ..views import Arrays, batch_of, layout, padded_batch, prepare
+from .cutting import cut_windows
 from .graphs import Replayed
 from .hardware import check_device_name
 
-_LARGEST_GRAPH = 64  # objects
+_LARGEST_GRAPH = 128  # objects
 _HALF = {"float16": torch.float16, "bfloat16": torch.bfloat16}
 
 
@@ -49,21 +49,21 @@ class TorchRuntime:
     ) -> Batch:
         """`padded` rounds the sizes up to one of a few, so that each can be a CUDA graph."""
         height, width = rgb.shape[:2]
-        scene, count = layout(self.spec, width, height, boxes, labels), max(8, 1 << (len(boxes) - 1).bit_length())
-        if padded and count <= _LARGEST_GRAPH:
+        scene, count = layout(self.spec, width, height, boxes, labels), _padded_count(len(boxes))
+        if padded and count <= _LARGEST_GRAPH:  # the graph also does the cutting
             arrays = padded_batch(scene, pairs, count, self.spec.preprocessing.zooms)
-        else:
-            arrays = batch_of([scene]) | {"pairs": pairs}
-        batch = upload(arrays | {"frame": rgb}, self._device)
-        frame, setup = batch.pop("frame"), self.spec.preprocessing
+            return upload(arrays | {"frame": rgb}, self._device)
+        return self.with_images(upload(batch_of([scene]) | {"pairs": pairs, "frame": rgb}, self._device))
 
-        def cut(window: np.ndarray, size: tuple[int, int]) -> torch.Tensor:
-            part = frame[pixel_window(window, width, height)].permute(2, 0, 1)[None].float()
-            return functional.interpolate(part, size[::-1], mode="bilinear", antialias=True).permute(0, 2, 3, 1)
-
-        batch["image"] = cut(arrays["window"][0], setup.size)
+    def with_images(self, batch: Batch) -> Batch:
+        """With the model's views of the frame in place of the frame itself."""
+        if "frame" not in batch:
+            return batch
+        batch, setup = dict(batch), self.spec.preprocessing
+        frame = batch.pop("frame").float()
+        batch["image"] = cut_windows(frame, batch["window"], setup.size)
         if setup.zooms:
-            batch["zoom_images"] = torch.cat([cut(window, (setup.zoom_size,) * 2) for window in arrays["zoom_windows"]])
+            batch["zoom_images"] = cut_windows(frame, batch["zoom_windows"], (setup.zoom_size,) * 2)
         return batch
 
     def logits(self, inputs: Batch) -> np.ndarray:
@@ -78,9 +78,15 @@ class TorchRuntime:
             raise ModelError(f"{self.device} is out of memory; free some, lower max_objects, or use the CPU") from error
 
     def _forward(self, inputs: Batch) -> tuple[torch.Tensor]:
+        inputs = self.with_images(inputs)
         # A graph must not hold autocast's copies of the weights, which are freed after each call.
         with torch.autocast(self._device.type, self._half, enabled=self._half is not None, cache_enabled=False):
             return (self.model(inputs, inputs["pairs"]).float(),)
+
+
+def _padded_count(objects: int) -> int:
+    """The work grows with the square of this, so large counts are rounded up less."""
+    return max(8, 1 << (objects - 1).bit_length()) if objects <= 64 else -(-objects // 16) * 16
 
 
 def upload(arrays: Arrays, device: torch.device) -> Batch:
