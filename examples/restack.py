@@ -21,7 +21,8 @@ from unified_planning.shortcuts import OneshotPlanner, get_environment
 
 from spatial_relations_ros.action import WaitForFact
 from spatial_relations_ros.core.files import shipped
-from spatial_relations_ros.core.scene import SECOND, boxes_of, overlaps
+from spatial_relations_ros.core.geometry.boxes import overlaps
+from spatial_relations_ros.core.scene import SECOND, boxes_of
 from spatial_relations_ros.io.messages.kit import nanoseconds
 from spatial_relations_ros.lab.harness.probe import Probe, isolate
 from spatial_relations_ros.lab.simulation.workcell import Workcell

@@ -14,7 +14,8 @@ from pathlib import Path
 import numpy as np
 
 from spatial_relations_ros import Observer
-from spatial_relations_ros.core.scene import boxes_of, overlaps
+from spatial_relations_ros.core.geometry.boxes import overlaps
+from spatial_relations_ros.core.scene import boxes_of
 from spatial_relations_ros.lab.simulation.workcell import Workcell
 from spatial_relations_ros.observer import State
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from ..core.errors import InputError
 from ..core.outputs import guard_outputs
 from ..core.records import image_path, read_records
 from ..drawing.overlay import contact_sheet, draw_relations
@@ -35,6 +36,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--hard", action="store_true", help="add what is easily misjudged: lids, drawers, rooms, things barely lifted"
     )
     parser.add_argument(
+        "--handling", action="store_true", help="show each scene with a thing held just over its place, and let go"
+    )
+    parser.add_argument(
         "--contrastive",
         action="store_true",
         help="write --scenes pairs into train/, and a quarter as many of other meshes into test/",
@@ -53,6 +57,8 @@ def run(options: Namespace) -> None:
         write_labelled_bag(options.output, ((shot.rgb, shot.detections, shot.truth) for shot in shots))
         print(options.output)
         return
+    if options.handling and (options.no_images or options.contrastive):
+        raise InputError("--handling goes with neither --no-images nor --contrastive")
     plan = Plan(
         abs(options.seed),
         options.views,
@@ -60,6 +66,7 @@ def run(options: Namespace) -> None:
         options.held_out_meshes,
         not options.no_images,
         options.hard,
+        options.handling,
     )
     if options.contrastive:
         plan = replace(plan, views=1, images=True, contrastive=True)

@@ -59,7 +59,7 @@ class Cues:
     withdrawn: tuple[str, ...] = ()  # ids that turned out not to be what they were called
     grippers: tuple[Box, ...] = ()  # and hands
     touched: tuple[str, ...] = ()  # ids of the objects that an arm or a hand is with
-    tentative: tuple[SceneObject, ...] = ()  # not sure enough to be followed
+    tentative: tuple[SceneObject, ...] = ()  # not sure enough to be followed; with no label if none fits
     labels: tuple[str, ...] = ()  # that are looked for
     motion: np.ndarray | None = None  # as in Scene
 
@@ -138,19 +138,3 @@ def changed(item: SceneObject, **fields: Any) -> SceneObject:
 
 def boxes_of(objects: Sequence[SceneObject]) -> np.ndarray:
     return np.array([item.box for item in objects], np.float32).reshape(-1, 4)
-
-
-def areas(boxes: np.ndarray) -> np.ndarray:
-    return (boxes[..., 2:] - boxes[..., :2]).prod(-1)
-
-
-def shared_areas(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Of each box in `first` with each in `second`."""
-    a, b = first[:, None], second[None]
-    return np.maximum(np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2]), 0).prod(-1)
-
-
-def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Intersection over union of each box in `first` with each in `second`."""
-    shared = shared_areas(first, second)
-    return shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-9)

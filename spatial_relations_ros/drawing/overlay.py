@@ -12,8 +12,9 @@ from collections.abc import Mapping, Sequence
 import cv2
 import numpy as np
 
+from ..core.geometry.boxes import overlaps
 from ..core.predicates import EXCLUSIVE, PREDICATES
-from ..core.scene import Relation, Scene, SceneObject, boxes_of, overlaps
+from ..core.scene import Relation, Scene, SceneObject, boxes_of
 from ..io.rotation import upright_objects
 
 Colour = tuple[int, int, int]

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.scene import MAX_IMAGE_SIDE, MAX_OBJECTS, SceneObject, changed, overlaps
+from ..core.geometry.boxes import overlaps
+from ..core.scene import MAX_IMAGE_SIDE, MAX_OBJECTS, SceneObject, changed
 from ..core.settings import setting
 
 MAPPINGS = ("none", "stretch", "letterbox", "letterbox_top_left", "centre_crop", "normalised")

@@ -7,11 +7,12 @@ One scene's arrays, with boxes and windows as shares of the whole image:
 A batch pads and stacks them, except the close-ups, which it concatenates and numbers in zoom_scenes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
 
+from ..core.names import plain_label
 from .detail import BASE_BELOW_CENTRE, token_plan
 from .spec import ModelSpec, Preprocessing
 
@@ -41,7 +42,7 @@ def layout(spec: ModelSpec, width: int, height: int, boxes: np.ndarray, labels: 
     }
     if spec.vocabulary:
         known = {word: index for index, word in enumerate(spec.vocabulary, 1)}
-        arrays["words"] = np.array([known.get(label.lower(), 0) for label in labels or [""] * len(boxes)], np.int64)
+        arrays["words"] = np.array([_word_of(label, known) for label in labels or [""] * len(boxes)], np.int64)
     if spec.backbone:
         window = _focus(boxes, whole[:2]) if spec.preprocessing.focus else whole * [0, 0, 1, 1]
         arrays["window"] = (window / whole).astype(np.float32)
@@ -94,6 +95,12 @@ def all_pairs(count: int) -> np.ndarray:
 def pixel_window(window: np.ndarray, width: int, height: int) -> tuple[slice, slice]:
     x0, y0, x1, y1 = np.round(window * [width, height, width, height]).astype(int).tolist()
     return slice(y0, y1), slice(x0, x1)
+
+
+def _word_of(label: str, known: Mapping[str, int]) -> int:
+    """`red bowl` and `bowl of rice` are bowls. 0 is for a label that the model does not know."""
+    noun = plain_label(label).partition(" of ")[0].partition(" with ")[0].rpartition(" ")[2]
+    return known.get(label.lower()) or known.get(noun, 0)
 
 
 def _cut(rgb: np.ndarray, window: np.ndarray, size: tuple[int, int]) -> np.ndarray:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import InputError
-from ..core.geometry.boxes import STILL
+from ..core.geometry.boxes import STILL, clipped, sides
 from ..core.geometry.camera import are_near
 from ..core.geometry.depth import coarse
 from ..core.predicates import decide
@@ -33,6 +33,7 @@ from .change import Reuse, thumbnail
 from .contact import Contacts
 from .motion import CameraMotion
 from .tracking import Tracker
+from .unnamed import possible_supports, without_supports
 
 _LEAP = 0.25, 25  # metres or degrees between two frames: no box of one continues a box of the other
 
@@ -139,10 +140,7 @@ class Pipeline:
         objects, small = self._identify(shot, objects), thumbnail(rgb)
         started = time.perf_counter()
         earlier = reuse.earlier(small, (width, height), objects, shot.stamp_ns) if settings.skip_unchanged else None
-        labels = [item.label for item in objects]
-        prediction = earlier or self.predictor.predict(
-            *upright(rgb, boxes_of(objects), settings.rotation), labels=labels
-        )
+        prediction = earlier or self._predict(rgb, objects, cues)
         if not earlier:
             reuse.keep(prediction, objects)
         model_seconds = time.perf_counter() - started
@@ -164,6 +162,13 @@ class Pipeline:
             replace(cues, touched=touched),
         )
         return Related(scene, rgb, dropped, model_seconds, shot.space.problems)
+
+    def _predict(self, rgb: np.ndarray, objects: Sequence[SceneObject], cues: Cues) -> Prediction:
+        supports = clipped(possible_supports(objects, cues.tentative), rgb.shape[1], rgb.shape[0])
+        supports = supports[sides(supports).min(1, initial=1) >= 1][: self.predictor.runtime.max_objects - len(objects)]
+        turned, boxes = upright(rgb, np.concatenate([boxes_of(objects), supports]), self.settings.rotation)
+        labels = [item.label for item in objects] + [""] * len(supports)
+        return without_supports(self.predictor.predict(turned, boxes, labels=labels), len(objects))
 
     def _own_cues(self, shot: Shot, has_objects: bool) -> Cues:
         """A detector that finds something in a picture sees more in it than we do."""

@@ -8,7 +8,8 @@ from statistics import median
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from ..core.scene import SECOND, SceneObject, boxes_of, changed, overlaps
+from ..core.geometry.boxes import overlaps
+from ..core.scene import SECOND, SceneObject, boxes_of, changed
 
 _PATIENCE_NS, _PATIENCE_FRAMES = SECOND, 3  # a track ends once it has been missed for both
 _MAX_MISSES = 100  # in case the stamps stand still

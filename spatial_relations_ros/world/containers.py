@@ -44,7 +44,7 @@ def can_contain(label: str, containers: Collection[str] = CONTAINERS) -> bool | 
 
 
 def with_possible_supports(scene: Scene, containers: Collection[str]) -> Scene:
-    """The model sees that a thing rests on or in another better than it sees which, and the labels often settle that."""
+    """The model sees that a thing rests on or in another better than which of the two. Labels often settle that."""
     column, labels = columns(scene.prediction.meanings), [item.label for item in scene.objects]
     if not (labels and "on" in column and "in" in column):
         return scene

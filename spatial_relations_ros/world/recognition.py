@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ..core.geometry.boxes import areas, around, centre, overlap, share_inside, sides
-from ..core.scene import SECOND, Scene, SceneObject, boxes_of, shared_areas
+from ..core.geometry.boxes import areas, around, centre, overlap, share_inside, shared_areas, sides
+from ..core.scene import SECOND, Scene, SceneObject, boxes_of
 from ..seeing.appearance import unlikeness
 from .objects import WorldObject
 

@@ -1,4 +1,4 @@
-"""The objects of all cameras. It answers who each sighting is, why the others are not seen, and what moves with what."""
+"""The objects of all cameras. It says who each sighting is, why the others are not seen, and what moves with what."""
 
 from ..core.errors import FactError
 from ..core.scene import Scene

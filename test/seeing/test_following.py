@@ -12,7 +12,8 @@ from helpers import DEMO
 
 from spatial_relations_ros import Observer
 from spatial_relations_ros.core.errors import InputError
-from spatial_relations_ros.core.scene import boxes_of, overlaps
+from spatial_relations_ros.core.geometry.boxes import overlaps
+from spatial_relations_ros.core.scene import boxes_of
 from spatial_relations_ros.io.photos import read_photo
 from spatial_relations_ros.lab.simulation.workcell import Workcell
 from spatial_relations_ros.seeing.settings import DetectorSettings

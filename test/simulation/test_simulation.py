@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from helpers import assert_obeys_rules
 
+from spatial_relations_ros.core.geometry.boxes import overlaps
 from spatial_relations_ros.core.predicates import PREDICATES, UNKNOWN
-from spatial_relations_ros.core.scene import overlaps
 from spatial_relations_ros.lab.datasets.readers import read_dataset
 from spatial_relations_ros.lab.simulation.arrange import Arranger, random_camera
 from spatial_relations_ros.lab.simulation.labels import physical_labels, with_view_labels

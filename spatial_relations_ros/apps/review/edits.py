@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import InputError, one_line
+from ...core.geometry.boxes import overlaps
 from ...core.predicates import EXCLUSIVE, PREDICATES
 from ...core.records import CHECKED, CONFIRMED, Record, parse_record
-from ...core.scene import Relation, SceneObject, boxes_of, overlaps
+from ...core.scene import Relation, SceneObject, boxes_of
 
 _IMPORTED = "imported"  # the boxes that another program's file had, so that those added to it later can be told
 

@@ -11,9 +11,10 @@ from scipy.optimize import linear_sum_assignment
 from tqdm import tqdm
 
 from ...core.errors import InputError
+from ...core.geometry.boxes import overlaps
 from ...core.predicates import UNKNOWN
 from ...core.records import Record, image_path, objects_at_size, read_records
-from ...core.scene import boxes_of, overlaps
+from ...core.scene import boxes_of
 from ...io.photos import read_photo
 from ...models.predictor import Predictor
 from .examples import Dataset, Example

@@ -2,25 +2,23 @@
 
 import numpy as np
 
-from ..scene import areas, overlaps, shared_areas
-
-__all__ = [
-    "STILL",
-    "areas",
-    "around",
-    "centre",
-    "clipped",
-    "extent",
-    "overlap",
-    "overlaps",
-    "quarter_turns",
-    "share_inside",
-    "shared_areas",
-    "sides",
-    "travel",
-    "warped",
-]
 STILL = np.eye(3)  # the warp of a camera that did not move
+
+
+def areas(boxes: np.ndarray) -> np.ndarray:
+    return sides(boxes).prod(-1)
+
+
+def shared_areas(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Of each box in `first` with each in `second`."""
+    a, b = first[:, None], second[None]
+    return np.maximum(np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2]), 0).prod(-1)
+
+
+def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Intersection over union of each box in `first` with each in `second`."""
+    shared = shared_areas(first, second)
+    return shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-9)
 
 
 def centre(boxes: np.ndarray) -> np.ndarray:

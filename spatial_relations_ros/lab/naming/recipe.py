@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from safetensors.numpy import save_file
+from scipy.special import expit, logit
 from tqdm import tqdm
 
 from ...core.files import read_text, replacing
@@ -23,6 +24,7 @@ from ...seeing.naming.weights import VERSION, NamingWeights, Network
 from ...seeing.settings import CHECKER_MODEL, OPEN_VOCABULARY_MODEL
 from ...seeing.towers.text import Vocabulary, unit
 from ..cached_towers import CachedTower
+from ..training.calibrate import platt
 from .networks import FOLDS, Fit, figures, fit_with_folds
 from .photos import ABSENT, Photo, read_photos, varied
 
@@ -88,6 +90,7 @@ class NamingRecipe:
         tensors["references"] = weights.references.astype("f2")
         about = {"version": VERSION, "words": list(weights.finder_words), "reference_labels": weights.reference_labels}
         about |= {
+            "calibrations": weights.calibrations,
             "scores": self.scores,
             "data": f"real-train, {len(self.photos)} model-labelled photos",
             "commit": commit,
@@ -207,6 +210,8 @@ class NamingRecipe:
                 cell = one.index, labels.index(one.label)
                 outcomes += [(one.probability, true[cell])] * int(counts[cell])
         said, right = np.array(outcomes).T
+        scale, bias = self.weights.calibrations[name] = platt(logit(said), right == 1)
+        said = expit(scale * logit(said) + bias)
         bands = np.digitize(said, [0.1, 0.3, 0.5, 0.7, 0.9])
         calibration = [[round(float(v[bands == band].mean()), 2) for v in (said, right)] for band in np.unique(bands)]
         self.scores[name] = figures(said, right, things) | {"said_and_true": calibration}

@@ -10,7 +10,7 @@ from .layout import GROUND, Layout
 from .paints import Painter
 from .shapes import Workshop
 from .solids import cuboid
-from .structures import add_structure
+from .structures import add_structure, covered_vessel
 from .world import Camera, Shape, Thing, turn
 
 SETTINGS = {"table": 0.55, "floor": 0.33, "room": 0.12}
@@ -32,6 +32,7 @@ _CARRIERS: dict[str, dict[str, float]] = {
     "floor": {"box": 6, "book": 4, "bottle": 1.5, "can": 1, "bin": 1, "block": 0.7, "bowl": 0.4, "mat": 0.3},
     "room": {"plate": 2, "bowl": 2, "bin": 2, "book": 2, "box": 2, "tray": 1, "mat": 1},
 }
+_WORKED_WITH = _CARRIERS["table"] | {"see_through_bin": 4, "open_box": 3, "shelf": 0.3}
 _ITEMS = {
     "mesh": 7,
     "block": 3,
@@ -104,6 +105,29 @@ class Arranger:
             self._fix_to_a_side(setting, radius)
         scenery = self._scenery(setting) if self._textured else []
         return Arrangement(setting, (*self._layout.things, *scenery), focus, radius)
+
+    def work_table(self) -> Arrangement:
+        """What a robot arm is set to work on, with no arm in it yet."""
+        rng, (table,) = self._rng, self._bases("table")
+        radius, top = rng.uniform(0.18, 0.36), table.shape.platforms[-1]
+        if (kind := rng.random()) < 0.5:
+            for part in (covered_vessel if kind < 0.3 else add_structure)(
+                self._layout, self._workshop, table, radius, rng
+            ):
+                self._load(part, "table")
+        for _ in range(rng.integers(1, 4)):
+            shape = self._make(_WORKED_WITH)
+            carrier = (rng.random() < 0.3 and self._layout.put_beside(shape, table)) or self._layout.put(
+                shape, table, radius
+            )
+            if carrier and rng.random() < 0.7:
+                self._load(carrier, "table")
+        for _ in range(rng.integers(1, 5)):
+            shape = self._make(_ITEMS)
+            if rng.random() > 0.35 or not self._layout.put_beside(shape, table):
+                self._layout.put(shape, table, radius)
+        things = (*self._layout.things, *self._scenery("table"))
+        return Arrangement("table", things, np.array([*top.centre, top.floor]), radius)
 
     def _interior(self) -> Arrangement:
         rng, reach = self._rng, self._rng.uniform(1.1, 2.6)

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...core.geometry.boxes import overlaps
 from ...core.predicates import PREDICATES
 from ...core.records import PAIR, Record
-from ...core.scene import Relation, SceneObject, overlaps
+from ...core.scene import Relation, SceneObject
 from .furniture import Furniture
 from .labels import physical_labels
 from .layout import rested

@@ -4,7 +4,7 @@ import json
 import multiprocessing
 import os
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from ...core.records import Record, write_records
 from .arrange import Arranger, random_camera
 from .contrast import contrastive_pair
 from .furniture import Furniture
+from .handling import PARKED, two_moments, working_camera
 from .labels import physical_labels
 from .observe import labelled_record, projected_boxes, visible_boxes
 from .render import Stage
@@ -33,6 +34,7 @@ class Plan:
     held_out_meshes: bool = False
     images: bool = True
     hard: bool = False
+    handling: bool = False  # each scene is seen twice: with a thing held just over its place, and let go
     contrastive: bool = False  # each scene is a pair, which differs only in one relation
 
 
@@ -72,7 +74,7 @@ def _shard_file(folder: Path, shard: range) -> Path:
 
 def _write_shard(folder: Path, plan: Plan, shard: range) -> int:
     cv2.setNumThreads(1)
-    records_of = _pair if plan.contrastive else _views
+    records_of = _pair if plan.contrastive else _moments if plan.handling else _views
     write_records(
         _shard_file(folder, shard), (record for number in shard for record in records_of(folder, plan, number))
     )
@@ -87,6 +89,30 @@ def _pair(folder: Path, plan: Plan, number: int) -> list[Record]:
         half.record.image, half.record.sequence = f"images/{number:07}-{index}.jpg", f"pair-{plan.seed}-{number}"
         cv2.imwrite(str(folder / half.record.image), half.rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 92])
     return [half.record for half in halves]
+
+
+def _moments(folder: Path, plan: Plan, number: int) -> list[Record]:
+    rng = np.random.default_rng([plan.seed, number])
+    scene = Arranger(rng, _furniture(plan), hard=True).work_table()
+    if not (moments := two_moments(scene, rng)):
+        return []
+    stage, records = Stage(moments[0][0], rng, scene.focus, scene.radius), []
+    camera = working_camera(scene, moments[1], rng)
+    for moment, things in enumerate(moments[0]):
+        rgb, owners = stage.picture(things, camera)
+        boxes = visible_boxes(things, camera, owners)
+        if any(thing.shape.is_see_through for thing in things):
+            unglazed = [replace(thing, position=PARKED) if thing.shape.is_see_through else thing for thing in things]
+            boxes |= visible_boxes(things, camera, stage.owners(unglazed, camera))
+        if len(boxes) > 1:
+            shown = [things[index] for index in boxes]
+            order = [*shown, *(thing for thing in things if thing.detected and thing not in shown)]
+            record = labelled_record(order, camera, physical_labels(order), dict(enumerate(boxes.values())))
+            record.image, record.sequence = f"images/{number:07}-{moment}.jpg", f"handling-{plan.seed}-{number}"
+            cv2.imwrite(str(folder / record.image), rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 92])
+            records.append(record)
+    stage.close()
+    return records
 
 
 def _views(folder: Path, plan: Plan, number: int) -> list[Record]:

@@ -24,6 +24,9 @@ def physical_labels(things: Sequence[Thing]) -> np.ndarray:
         shared[s, o] = shared[o, s] = things[s].shared_footprint(things[o])
     for s, o in permutations(range(len(things)), 2):
         labels[s, o, [ON, IN, ABOVE]] = _support(things[s], things[o], shared[s, o]) if shared[s, o] else 0
+    for gripper in (thing for thing in things if thing.shape.label in ("gripper", "hand") and thing.holding in things):
+        if not (labels[held := things.index(gripper.holding), :, ON] == 1).any():
+            labels[held, np.arange(len(things)) != held, IN] = 0  # it hangs in the container, and is not yet placed
     stacked = (labels[..., [ON, IN, ABOVE]] != 0).any(-1)
     for s, o in combinations(range(len(things)), 2):
         apart = not (stacked[s, o] or stacked[o, s] or _grasped(things[s], things[o]))

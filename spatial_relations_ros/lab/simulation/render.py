@@ -73,7 +73,12 @@ class Stage:
         self._model.light_diffuse[0] = rng.uniform(0.2, 0.6) * rng.uniform(0.88, 1.05, 3)
 
     def picture(self, things: Sequence[Thing], camera: Camera) -> tuple[np.ndarray, np.ndarray]:
-        """The RGB image, and for each pixel the index of the thing that it shows, or -1."""
+        """The RGB image, and its `owners`."""
+        owners = self.owners(things, camera)
+        return self._draw(camera, segment=False), owners
+
+    def owners(self, things: Sequence[Thing], camera: Camera) -> np.ndarray:
+        """For each pixel the index of the nearest thing, or -1."""
         model, data = self._model, self._data
         for index, thing in enumerate(things):
             data.mocap_pos[index] = thing.position
@@ -91,7 +96,7 @@ class Stage:
         for geom in self._scene.geoms[: self._scene.ngeom]:
             owners[geom.segid + 1] = model.geom_bodyid[geom.objid] - 1
         ids = self._draw(camera, segment=True)
-        return self._draw(camera, segment=False), owners.take(ids[..., 0] + 256 * ids[..., 1].astype(int), mode="clip")
+        return owners.take(ids[..., 0] + 256 * ids[..., 1].astype(int), mode="clip")
 
     def depth(self, camera: Camera) -> np.ndarray:
         """In metres, of the last picture."""

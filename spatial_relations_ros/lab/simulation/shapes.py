@@ -210,6 +210,36 @@ class Workshop:
     def floor(self) -> Part:
         return cuboid((24, 24, 0.1), (0, 0, -0.05), self.painter.any(0.25, 0.8), self._between(8, 40))
 
+    def hand(self, opening: float) -> tuple[Shape, Shape]:
+        """A person's hand and forearm, placed as a gripper is."""
+        tone = self._between(0.35, 0.95)
+        skin = Paint((tone, tone * self._between(0.68, 0.8), tone * self._between(0.52, 0.68), 1), gloss=0.1)
+        sleeve = self.painter.any(0.7) if self._rng.random() < 0.5 else skin
+        parts = [ellipsoid((0.06, 0.09, 0.11), skin).moved(np.eye(3), (0.01, 0, 0.055))]
+        for side, y in [(-1, 0.0), *((1, 0.019 * k - 0.028) for k in range(4))]:
+            knuckle = (side * (opening / 2 + 0.018), y, 0.045)
+            parts.append(rod((side * (opening / 2 + 0.008), y, -0.005), knuckle, 0.009, skin))
+            parts.append(rod(knuckle, (side * 0.02, y, 0.095), 0.011, skin))
+        elbow = self._between([-0.1, -0.1, 0.4], [0.1, 0.1, 0.5])
+        forearm = rod((0.01, 0, 0.14), elbow, 0.032, sleeve), rod(elbow, elbow * 2, 0.045, sleeve)
+        return Shape("hand", tuple(parts)), Shape("arm", forearm)
+
+    def see_through_bin(self) -> Shape:
+        radius, is_round = self._between(0.06, 0.19), self._rng.random() < 0.25
+        paint = Paint((*self.painter.colour(0.85), self._between(0.1, 0.35)), gloss=1.0)
+        shape = (2, 1.0) if is_round else (self._rng.choice([6, 12]), self._between(0.6, 1))
+        label = self._rng.choice(["bowl", "jar"] if is_round else ["bin", "box", "container"])
+        return vessel(label, radius, radius * self._between(0.5, 1.4), self._between(0.8, 0.95), paint, True, *shape)
+
+    def open_box(self) -> Shape:
+        """Boxes, cans and bins whose word does not say that they are open."""
+        label = self._rng.choice(["box", "can", "bin"])
+        if label == "can":
+            radius = self._between(0.04, 0.09)
+            return vessel(label, radius, radius * self._between(1.5, 3), 0.95, self.painter.printed())
+        radius, paint = self._between(0.07, 0.17), self.painter.any(0.6)
+        return vessel(label, radius, radius * self._between(0.6, 1.6), 0.95, paint, True, 20, self._between(0.6, 1))
+
     def gripper(self, opening: float) -> tuple[Shape, Shape]:
         """A hand and its arm. The fingertips meet around the origin, and the arm leaves along +z."""
         dark = Paint((*[self._between(0.05, 0.2)] * 3, 1), gloss=0.6)

@@ -12,7 +12,7 @@ def add_structure(
     layout: Layout, workshop: Workshop, base: Thing, radius: float, rng: np.random.Generator
 ) -> list[Thing]:
     """Build one of them on `base`, if there is room. Gives those of its things that should be loaded."""
-    kinds = (_open_drawer, _nested_dishes, _covered_vessel, _bridge)
+    kinds = (_open_drawer, _nested_dishes, covered_vessel, _bridge)
     return kinds[rng.integers(len(kinds))](layout, workshop, base, radius, rng)
 
 
@@ -59,11 +59,11 @@ def _nested_dishes(
     return [top] if rng.random() < 0.3 else []
 
 
-def _covered_vessel(
+def covered_vessel(
     layout: Layout, workshop: Workshop, base: Thing, radius: float, rng: np.random.Generator
 ) -> list[Thing]:
     """A lid or a second bin rests on the rim, and so is `on` and not `in`."""
-    shape = (workshop.pot, workshop.bowl, workshop.bin)[rng.integers(3)]()
+    shape = (workshop.pot, workshop.pot, workshop.bowl, workshop.bin)[rng.integers(4)]()
     below = layout.put(shape, base, radius)
     if below is None:
         return []

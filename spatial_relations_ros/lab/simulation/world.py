@@ -71,6 +71,10 @@ class Shape:
     def size(self) -> np.ndarray:
         return np.ptp(self.points, axis=0)
 
+    @property
+    def is_see_through(self) -> bool:
+        return any(platform.encloses for platform in self.platforms) and self.parts[0].paint.rgba[3] < 0.4
+
     def scaled(self, factor: float) -> "Shape":
         platforms = tuple(
             replace(

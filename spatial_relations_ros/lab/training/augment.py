@@ -12,11 +12,16 @@ from ...core.predicates import columns
 from ...models.base import Batch
 from .recipe import Augmentation
 
+_ARMS = ("gripper", "hand")
+
 
 def vary_view(
     example: Example, rgb: np.ndarray | None, setup: Augmentation, meanings: Sequence[str], rng: np.random.Generator
 ) -> tuple[Example, np.ndarray | None]:
     """Changes that need the pixels."""
+    others = np.flatnonzero([name not in _ARMS for name in example.names])
+    if setup.drop_arms and rng.random() < setup.drop_arms and len(others) > 1:
+        example = example.subset(others)
     if setup.crop < 1 and rng.random() < 0.8:
         example, rgb = _cropped(example, rgb, setup.crop, rng)
     column = columns(meanings)

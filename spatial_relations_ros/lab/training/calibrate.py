@@ -21,7 +21,7 @@ def calibrated(spec: ModelSpec, evidence: Sequence[tuple[np.ndarray, np.ndarray]
     for column, (logits, labels) in enumerate(evidence):
         logits, truth = logits[labels != UNKNOWN].astype(float), labels[labels != UNKNOWN] == 1
         if min(truth.sum(), (~truth).sum()) >= MIN_LABELS:
-            scale, bias = _platt(logits, truth)
+            scale, bias = platt(logits, truth)
             fitted[:, column] = scale, bias, _threshold(expit(scale * logits + bias), truth)
     meaning = columns(spec.meanings)
     if "under" in meaning and all(name in meaning for name in OVER):
@@ -30,7 +30,7 @@ def calibrated(spec: ModelSpec, evidence: Sequence[tuple[np.ndarray, np.ndarray]
     return replace(spec, scales=scales, biases=biases, thresholds=thresholds)
 
 
-def _platt(logits: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
+def platt(logits: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
     def loss(line: np.ndarray) -> float:
         fitted = line[0] * logits + line[1]
         # A weak pull towards no change keeps a small, separable set from giving certainty.

@@ -23,6 +23,8 @@ class Augmentation:
     box_noise: float = setting(0.0, "Largest scale of the noise on box edges, as a share of the box.", _SHARE)
     box_errors: float = setting(0.0, "Chance that a box edge is far off.", _SHARE)
     drop: float = setting(0.0, "Chance that an object goes undetected.", _SHARE)
+    drop_arms: float = setting(0.0, "Chance that a view's grippers and hands have no boxes, as on a robot.", _SHARE)
+    drop_words: float = setting(0.0, "Chance that an example's labels are hidden, and half of it for each one.", _SHARE)
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,8 @@ class Recipe:
         "A GloVe text file, or `random` for vectors that only tell names apart; "
         "the model then also sees the objects' names.",
     )
-    start_from: str = setting("", "A model to go on training, whose design replaces the five entries above.")
+    words: tuple[str, ...] = setting((), "Labels for which a scene model learns an embedding.")
+    start_from: str = setting("", "A model to go on training, whose design replaces the six entries above.")
     warm_start: tuple[str, ...] = setting((), "Models whose fitting tensors are copied in first, one for each head.")
     keep: float = setting(0.0, "Weight of the starting model's own answers wherever there is no label.", (0, 100))
     data: tuple[Source, ...] = setting((), "The sources.")

@@ -1,6 +1,7 @@
 """From examples to batches. A frozen backbone sees each view once; its features are then read from disk."""
 
 import hashlib
+import random
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -40,6 +41,8 @@ class Samples:
         arrays |= {name: arrays[name][kept] for name in PER_OBJECT if name in arrays}
         arrays["boxes"] = noisy_boxes(arrays["boxes"], np.ones(4), self._augmentation.box_noise, rng)
         arrays["boxes"] = miscut_boxes(arrays["boxes"], self._augmentation.box_errors, rng)
+        if "words" in arrays and (chance := self._augmentation.drop_words):
+            arrays["words"] = arrays["words"] * (rng.random() >= chance) * (rng.random(len(kept)) >= chance / 2)
         if "zoom_owners" in arrays:
             renumbered = np.full(len(labels) + 1, NO_OWNER)
             renumbered[kept] = np.arange(len(kept))
@@ -68,14 +71,17 @@ class EncodedSamples(Samples):
     ):
         super().__init__(spec, examples, augmentation)
         pixel_changes = (augmentation.crop, augmentation.flip, augmentation.colour, augmentation.degrade)
-        setup = repr((spec.backbone, spec.preprocessing, spec.meanings, pixel_changes))
+        setup = repr(
+            (spec.backbone, spec.preprocessing, spec.meanings, spec.vocabulary, pixel_changes, augmentation.drop_arms)
+        )
         keys = [_fingerprint(example, setup) for example in examples]
         self._files = [[cache / f"{key}-{view}.safetensors" for view in range(views)] for key in keys]
 
     def encode_missing(self, encode: Callable[[Arrays], Arrays]) -> None:
         missing = [(index, file) for index, files in enumerate(self._files) for file in files if not file.exists()]
+        random.Random().shuffle(missing)  # so that runs which share the cache also share the work
         for index, file in tqdm(missing, "encoding", unit="view", disable=not missing):
-            if not file.exists():  # another run may share the cache
+            if not file.exists():
                 arrays, labels = super()._view(index, np.random.default_rng(list(file.stem.encode())))
                 features = encode(batch_of([arrays]))
                 features["tokens"] = features["tokens"][0]
@@ -126,4 +132,6 @@ def collate(samples: Sequence[Sample], unlabelled: bool = False) -> tuple[Batch,
 
 def _fingerprint(example: Example, setup: str) -> str:
     pixels = example.image.read_bytes() if example.image else b""
-    return hashlib.sha1(pixels + example.boxes.tobytes() + example.labels.tobytes() + setup.encode()).hexdigest()[:20]
+    return hashlib.sha1(
+        pixels + example.boxes.tobytes() + example.labels.tobytes() + repr((example.names, setup)).encode()
+    ).hexdigest()[:20]

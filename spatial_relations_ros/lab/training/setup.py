@@ -63,7 +63,7 @@ def initial_model(recipe: Recipe, datasets: list[Dataset]) -> RelationModel:
     if recipe.start_from:
         return load_model(locate_model(str(expanded(recipe.start_from))))
     names = {name.lower() for dataset in datasets for example in dataset.examples for name in example.names}
-    vocabulary = tuple(sorted(names)) if recipe.glove else ()
+    vocabulary = tuple(sorted(names)) if recipe.glove else recipe.words
     vectors = None
     if recipe.glove:
         vectors = (

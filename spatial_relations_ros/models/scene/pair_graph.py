@@ -69,6 +69,9 @@ class PairGraph(nn.Module):
     def __init__(self, spec: ModelSpec, width: int, rounds: int):
         super().__init__()
         self.objects = nn.Sequential(nn.Linear(12, width), nn.ReLU())
+        self.words = nn.Embedding(len(spec.vocabulary) + 1, width, padding_idx=0) if spec.vocabulary else None
+        if self.words is not None:
+            nn.init.zeros_(self.words.weight)  # so that a word that training never shows changes nothing
         self.as_subject, self.as_object = nn.Linear(width, width), nn.Linear(width, width, bias=False)
         self.geometry = nn.Linear(32, width)
         self.mix = nn.Linear(width, width)
@@ -86,7 +89,7 @@ class PairGraph(nn.Module):
         """`seen_objects` (B, N, width) and `seen_pairs` (B, N, N, width) add what the pixels show."""
         valid = batch["valid"]
         single, paired = box_features(batch["boxes"], batch["aspect"])
-        objects = self.objects(single) + seen_objects
+        objects = self.objects(single) + seen_objects + (0.0 if self.words is None else self.words(batch["words"]))
         ends = self.as_subject(objects)[:, :, None] + self.as_object(objects)[:, None]
         pairs = self.mix((self.geometry(paired) + ends + seen_pairs).relu())
         index = torch.arange(valid.shape[1], device=valid.device)

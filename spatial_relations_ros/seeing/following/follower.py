@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ...core.geometry.boxes import STILL, clipped, overlap, sides, warped
-from ...core.scene import SECOND, Cues, SceneObject
+from ...core.geometry.boxes import STILL, clipped, overlap, overlaps, sides, warped
+from ...core.scene import SECOND, Cues, SceneObject, boxes_of, changed
 from ..change import thumbnail
 from ..finders.proposals import ARM_LABELS, Proposals
 from ..keyframes import Keyframe, KeyframeReader
@@ -65,7 +65,7 @@ class Follower:
     def restart(self) -> None:
         """A new episode. What was shown is looked for anew."""
         self._tracks = [replace(track, visible=False, resting=False) for track in self._examples]
-        self._motion, self._schedule, self._tentative = CameraMotion(), Schedule(), list[Named]()
+        self._motion, self._schedule, self._tentative = CameraMotion(), Schedule(), list[SceneObject]()
         self._grippers, self._unsettled = np.zeros((0, 4)), 0
         self._pending: _Pending | None = None
         self._picture: Picture | None = None
@@ -136,7 +136,7 @@ class Follower:
             predicted=tuple(track.id for track in self._tracks if track.visible and not track.measured),
             withdrawn=tuple(self._withdrawn),
             grippers=tuple(map(tuple, self._grippers.tolist())),
-            tentative=tuple(_objects(self._tentative)),
+            tentative=tuple(self._tentative),
             labels=self.settings.labels,
             motion=motion,
         )
@@ -169,7 +169,9 @@ class Follower:
         self._tracks = follow(self._tracks, picture)
         self._grippers = followed_grippers(self._grippers, before, picture)
         if picture.warp is not STILL:
-            self._tentative = [replace(each, box=warped(each.box, picture.warp)) for each in self._tentative]
+            self._tentative = [
+                changed(item, box=tuple(warped(np.array(item.box), picture.warp).tolist())) for item in self._tentative
+            ]
 
     def _work_on_keyframes(self, rgb: np.ndarray, small: np.ndarray, has_news: bool) -> None:
         picture, period, is_late = self._picture, self.settings.look_period, False
@@ -236,7 +238,11 @@ class Follower:
                 track = replace(track, embeddings=(embeddings[each.index],), detected_box=track.box)
                 self._tracks.append(replace(track, label_logits=each.logits, crop_embeddings=(each.embedding,)))
             elif each.probability >= _TENTATIVE:
-                self._tentative.append(each)
+                self._tentative += _objects([each])
+        things = keyframe.proposals.boxes[keyframe.things()]
+        taken = np.array([*(track.box for track in self._tracks if track.visible), *boxes_of(self._tentative)])
+        is_new = ~(overlaps(things, taken.reshape(-1, 4)) > 0.5).any(1)
+        self._tentative += [SceneObject("", "", tuple(box), 0.0) for box in things[is_new].tolist()]
 
 
 def _is_shown_by(old: Track, shown: Track, picture: Picture) -> bool:

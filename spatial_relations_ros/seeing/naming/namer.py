@@ -93,16 +93,15 @@ class Namer:
         if not (rows := [row for row, spot in enumerate(spots) if spot]):
             return []
         known, indices = [spot for spot in spots if spot], np.array(chosen)[rows]
-        embeddings, networks = np.array([spot.embedding for spot in known]), self._weights.networks
+        embeddings = np.array([spot.embedding for spot in known])
         second_opinion = checker_features(embeddings, proposals.boxes[indices], words, picture.size)
         if first_opinion is None:
-            logits = networks["label_any_finder"](second_opinion)
+            network, features = "label_any_finder", second_opinion
         else:
-            logits = networks["label"](np.concatenate([first_opinion[rows], second_opinion], -1))
-        named = []
-        for spot, index, embedding, row in zip(
-            known, indices.tolist(), embeddings, words.competing(logits[..., 0]), strict=True
-        ):
+            network, features = "label", np.concatenate([first_opinion[rows], second_opinion], -1)
+        (scale, bias), named = self._weights.calibrations[network], []
+        logits = scale * words.competing(self._weights.networks[network](features)[..., 0]) + bias
+        for spot, index, embedding, row in zip(known, indices.tolist(), embeddings, logits, strict=True):
             spot.keyframes += 1
             weight = max(1 / spot.keyframes, _LEAST_WEIGHT)
             new = dict(zip(labels, row.tolist(), strict=True))

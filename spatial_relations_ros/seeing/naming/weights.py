@@ -1,7 +1,7 @@
 """The small networks that naming is fitted as, and the embeddings of everyday words, in one shipped file."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -38,6 +38,8 @@ class NamingWeights:
     checker_words: dict[str, np.ndarray]
     references: np.ndarray  # the checker's embeddings of all kinds of crops, to show which words fit anything
     reference_labels: tuple[str, ...]  # of those; empty for a crop of no labelled thing
+    # For each label network, the scale and the bias that make a logit true once labels and boxes have competed.
+    calibrations: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     @cached_property
     def reference_levels(self) -> np.ndarray:
@@ -62,4 +64,5 @@ def read_naming_weights(path: Path | None = None) -> NamingWeights:
             dict(zip(words, tensor("checker_words"), strict=True)),
             tensor("references"),
             tuple(json.loads(about["reference_labels"])),
+            json.loads(about.get("calibrations", '{"label": [1, 0.7], "label_any_finder": [1, 0.7]}')),
         )

@@ -1,0 +1,22 @@
+"""Write labelled photos' records again, with the boxes that the bundled finder gives."""
+
+import argparse
+from pathlib import Path
+
+from spatial_relations_ros.core.records import write_records
+from spatial_relations_ros.lab.cached_towers import CachedTower
+from spatial_relations_ros.lab.training.found_boxes import with_found_boxes
+from spatial_relations_ros.seeing.finders.owl.finder import OwlFinder
+from spatial_relations_ros.seeing.opening import DetectorModels
+from spatial_relations_ros.seeing.settings import DetectorSettings
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("labels", type=Path)
+parser.add_argument("images", type=Path)
+parser.add_argument("output", type=Path)
+parser.add_argument("--cache", type=Path, required=True, help="a folder for the finder's outputs")
+options = parser.parse_args()
+finder = DetectorModels(DetectorSettings()).finder
+assert isinstance(finder, OwlFinder)
+finder.tower = CachedTower(finder.tower, options.cache)
+write_records(options.output, with_found_boxes(options.labels, options.images, finder))
