@@ -4,7 +4,7 @@
 unexport PYTHONDONTWRITEBYTECODE
 
 # The tests of what runs on a robot, whose NumPy is older than pip's.
-ON_A_ROBOT = test/core test/io test/facts
+ON_A_ROBOT = test/core test/io test/facts test/world
 
 demo: env
 	tools/in-env python tools/demo.py

@@ -49,6 +49,14 @@ class Outcome:
     identity_switches: int = 0
 
 
+def plan_for(problem: str) -> list[list[str]] | None:
+    """Each action's name and arguments."""
+    get_environment().credits_stream = None
+    with OneshotPlanner(name="pyperplan-opt") as planner:
+        plan = planner.solve(PDDLReader().parse_problem_string(shipped("config/domain.pddl").read_text(), problem)).plan
+    return None if plan is None else [[step.action.name, *map(str, step.actual_parameters)] for step in plan.actions]
+
+
 class Robot:
     def __init__(self, probe: Probe):
         self._probe, self._now = probe, SECOND
@@ -86,16 +94,10 @@ class Robot:
         return self._outcome
 
     def _plan(self, goal: str) -> list[list[str]] | None:
-        """Each action's name and arguments."""
         answer = self._probe.call(GetProblem, "get_problem", goal=goal)
         if not answer.success or any(atom.startswith("(on ") for atom in answer.unknown):
             return None
-        problem = PDDLReader().parse_problem_string(shipped("config/domain.pddl").read_text(), answer.problem)
-        with OneshotPlanner(name="pyperplan-opt") as planner:
-            plan = planner.solve(problem).plan
-        return (
-            None if plan is None else [[step.action.name, *map(str, step.actual_parameters)] for step in plan.actions]
-        )
+        return plan_for(answer.problem)
 
     def _pick(self, name: str) -> None:
         cell, luck = self._cell, self._luck.random()
@@ -163,7 +165,6 @@ class Robot:
 
 
 def run_scenes(seeds: Iterable[int], model: str = "default") -> list[Outcome]:
-    get_environment().credits_stream = None
     outcomes = []
     with Launch(namespace="restack", use_sim_time=True, model=model) as nodes, Probe("restack") as probe:
         nodes.wait_for_log("relation_node", "Loaded")

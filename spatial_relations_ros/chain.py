@@ -152,7 +152,7 @@ class Chain:
 
     def tentative(self) -> list[SceneObject]:
         cameras = self.knowledge.facts.world.cameras.cameras.values()
-        return [item for camera in cameras for item in camera.cues.tentative if item.label]
+        return [item for camera in cameras for item in camera.cues.tentative]
 
     def note(self, cause: str, count: int = 1) -> None:
         """Causes that differ only in a number are one, under the first one's words."""

@@ -69,7 +69,7 @@ class Knowledge:
         return self.facts.advance(self.clock.stream_time(now_ns))
 
     def watch_clock(self, now_ns: int) -> None:
-        """For a clock that may be set back. It may be nudged a little; a looped bag or a reset simulator goes further."""
+        """A clock may be nudged back a little. A looped bag or a reset simulator goes further, and starts anew."""
         if now_ns < self._last_now - SECOND // 2 and self.facts.frame_id is not None:
             self.facts.start_anew(TIME_JUMP, self.clock.stream_time(now_ns))
         self._last_now = now_ns

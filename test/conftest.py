@@ -11,6 +11,33 @@ settings.load_profile("seeded")
 os.environ.setdefault("LP_NUM_THREADS", "0")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _own_results(tmp_path_factory):
+    """Results and replies that a run keeps must not come from an earlier run of the tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPATIAL_RELATIONS_RESULTS", str(tmp_path_factory.mktemp("results")))
+        yield
+
+
+@pytest.fixture
+def shared_towers(monkeypatch):
+    """The real finder and checker, loaded once and asked once about each picture."""
+    from helpers import remembering_towers
+
+    for module in ("finders.owl.finder", "naming.siglip.checker"):
+        monkeypatch.setattr(f"spatial_relations_ros.seeing.{module}.open_towers", remembering_towers)
+
+
+@pytest.fixture
+def browser():
+    from browsing import Browser
+
+    if not shutil.which("chromedriver"):
+        pytest.skip("needs chromium and chromium-driver")
+    with Browser() as driver:
+        yield driver
+
+
 @pytest.fixture
 def cli(capsys):
     """Runs the command line in this process, and gives its status, output and errors."""

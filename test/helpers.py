@@ -1,8 +1,11 @@
+import hashlib
 import importlib.util
 import sys
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
+import av
 import numpy as np
 import pytest
 
@@ -11,6 +14,7 @@ from spatial_relations_ros.core.scene import SECOND, Prediction, Scene, SceneObj
 from spatial_relations_ros.io.messages.sensors import to_detections, to_image
 from spatial_relations_ros.io.messages.typestore import BagKit
 from spatial_relations_ros.models.predictor import Predictor
+from spatial_relations_ros.seeing.towers.opening import open_towers
 
 ROOT = Path(__file__).resolve().parents[1]
 DEMO = ROOT / "examples" / "demo"
@@ -37,6 +41,34 @@ def spot_scorer():
 @cache
 def predictor(name=None):
     return Predictor.load(name, "cpu")
+
+
+@cache
+def _towers(package, model, files):
+    tower, folder = open_towers(package, model, files, "cpu", 1)
+    answers = {}
+
+    def run(inputs):
+        key = hashlib.sha1(b"".join(array.tobytes() for array in inputs.values())).digest()
+        return answers.get(key) or answers.setdefault(key, tower.run(inputs))
+
+    return SimpleNamespace(device="cpu", run=run), folder
+
+
+def remembering_towers(package, model, files, *_):
+    return _towers(package, model, tuple(files))
+
+
+def write_video(path, frames, codec="libx264"):
+    """At ten frames a second."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(str(path), "w") as file:
+        height, width = frames[0].shape[:2]
+        stream = file.add_stream(codec, rate=10, width=width, height=height, pix_fmt="yuv420p")
+        for rgb in frames:
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), format="rgb24")))
+        file.mux(stream.encode())
+    return path
 
 
 def at(seconds):

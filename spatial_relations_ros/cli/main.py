@@ -25,6 +25,7 @@ COMMANDS = {
     "evaluate": "score models or saved predictions on labelled data",
     "compare": "train and score several designs over seeds",
     "evaluate-vlm": "score prompting methods on questions with known answers",
+    "evaluate-verifier": "replay a labelled recording with and without the verifier",
     "export": "a model or the detector, for a robot with no network",
     "benchmark": "speed and memory on this computer",
 }

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..apps.reports.tables import table_of
 from ..core.errors import InputError
-from ..lab.training.adaptation import general_scores, verdict
+from ..lab.training.adaptation import verdict
 from ..lab.training.recipe import read_recipe
 from ..lab.training.trainer import MODEL_FILE, train
 from .options import add_data, add_overrides, positive
@@ -68,11 +68,12 @@ def run(options: Namespace) -> None:
                     f"held-out frames of {source}", recipe.start_from, report["before"][source], report["after"][source]
                 )
             )
-    if report and options.start and (before := general_scores(options.start, options.device)):
-        print(
-            verdict(
-                "general scenes", options.start, before, general_scores(options.output / MODEL_FILE, options.device)
+    if general := report.get("general"):
+        print(verdict("general scenes", recipe.start_from, general["before"], general["after"]))
+        if general["share"] < 1:
+            print(
+                f"It keeps {general['share']:.0%} of what training changed, so as not to forget. "
+                "For a model that serves only this rig, add --set most_forgotten=100."
             )
-        )
     if report:
         print(options.output / MODEL_FILE)

@@ -111,6 +111,11 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def results_folder() -> Path:
+    """Where `judge` and the verifier keep what a second run need not work out again."""
+    return Path(os.environ.get("SPATIAL_RELATIONS_RESULTS") or cache_folder()).expanduser()
+
+
 def cache_folder() -> Path:
     return user_cache_path("spatial_relations_ros")
 

@@ -12,7 +12,7 @@ SECTION = "ros__parameters"
 
 
 def rotation_in(path: Path) -> object:
-    """The detector and the relations must turn the image alike, so a rotation that is set for one is the other's too."""
+    """The detector and the relations must turn the image alike, so a rotation set for one is the other's too."""
     sections = sections_of(read_yaml(path), "")
     turns = [values["rotation"] for name, values in sections if name.count("/") <= 2 and values.get("rotation")]
     return turns[0] if turns else 0

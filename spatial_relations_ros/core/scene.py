@@ -59,7 +59,7 @@ class Cues:
     withdrawn: tuple[str, ...] = ()  # ids that turned out not to be what they were called
     grippers: tuple[Box, ...] = ()  # and hands
     touched: tuple[str, ...] = ()  # ids of the objects that an arm or a hand is with
-    tentative: tuple[SceneObject, ...] = ()  # not sure enough to be followed; with no label if none fits
+    tentative: tuple[SceneObject, ...] = ()  # not sure enough to be followed
     labels: tuple[str, ...] = ()  # that are looked for
     motion: np.ndarray | None = None  # as in Scene
 

@@ -51,12 +51,23 @@ def learned_state(model: RelationModel) -> dict[str, torch.Tensor]:
     return {name: value for name, value in model.state_dict().items() if not name.startswith(prefix)}
 
 
-def save_model(model: RelationModel, path: Path, self_contained: bool = False, half: bool = False) -> None:
+def save_model(
+    model: RelationModel,
+    path: Path,
+    self_contained: bool = False,
+    half: bool = False,
+    origin: dict[str, str] | None = None,
+) -> None:
+    """`origin` says how the model was made. Nothing reads it back."""
     state = model.state_dict() if self_contained else learned_state(model)
     if half:
         state = {name: value.half() if value.is_floating_point() else value for name, value in state.items()}
     with replacing(path) as scratch:
-        save_file({name: value.cpu().contiguous() for name, value in state.items()}, scratch, model.spec.metadata())
+        save_file(
+            {name: value.cpu().contiguous() for name, value in state.items()},
+            scratch,
+            model.spec.metadata() | (origin or {}),
+        )
         scratch.chmod(0o644)
 
 

@@ -59,7 +59,8 @@ def read_goal(text: str, arities: Mapping[str, int]) -> list[Literal]:
             raise FactError(f"the goal names the predicate {literal.predicate!r}; known: {', '.join(arities)}")
         if (given := bool(literal.subject) + bool(literal.object)) != arities[literal.predicate]:
             raise FactError(
-                f"`{literal.predicate}` takes {arities[literal.predicate]} objects, and the goal gives {given}; {_EXAMPLE}"
+                f"`{literal.predicate}` takes {arities[literal.predicate]} objects, and the goal gives {given}; "
+                + _EXAMPLE
             )
     return literals
 

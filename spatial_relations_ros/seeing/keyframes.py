@@ -8,13 +8,12 @@ from scipy.special import logit
 
 from .finders.proposals import ARM_LABELS, Finder, Proposals
 from .following.picture import Picture
-from .naming.features import GRIPPER, SURFACE, TRAITS, WHOLE, trait_features
+from .naming.features import GRIPPER, TRAITS, trait_features
 from .naming.namer import Named, Namer
 from .naming.shortlist import best_apart
 from .naming.weights import NamingWeights
 
 _LEAST_GRIPPER, _MOST_GRIPPERS, _SAME_GRIPPER = 0.25, 4, 0.2  # a probability, a count and an overlap
-_LEAST_WHOLE, _NOT_ARM_OR_TABLE, _MOST_THINGS = -0.5, -1.5, 16  # two logits and a count
 
 
 @dataclass(frozen=True)
@@ -24,11 +23,6 @@ class Keyframe:
     traits: np.ndarray  # (K, TRAITS) logits
     grippers: list[int]  # among the proposals; hands too
     named: list[Named]
-
-    def things(self) -> list[int]:
-        """The proposals that seem to be whole objects, whatever they are."""
-        whole = np.where(self.traits[:, [GRIPPER, SURFACE]].max(1) < _NOT_ARM_OR_TABLE, self.traits[:, WHOLE], -np.inf)
-        return best_apart(self.proposals.boxes, whole, _LEAST_WHOLE, _MOST_THINGS)
 
 
 class KeyframeReader:

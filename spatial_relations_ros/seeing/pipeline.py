@@ -32,8 +32,8 @@ from .blindness import BLANK, Blindness
 from .change import Reuse, thumbnail
 from .contact import Contacts
 from .motion import CameraMotion
+from .tentative import possible_supports, without_supports
 from .tracking import Tracker
-from .unnamed import possible_supports, without_supports
 
 _LEAP = 0.25, 25  # metres or degrees between two frames: no box of one continues a box of the other
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import FactError
-from ..core.files import cache_folder
+from ..core.files import results_folder
 from ..core.scene import SECOND, Scene, Triple
 from ..facts.model import Fact
 from ..facts.state import FactState
@@ -24,7 +24,7 @@ from .verifier import Outcome, Verifier
 class SecondOpinion:
     def __init__(self, settings: VerifierSettings, facts: FactState, run: Callable[[Callable[[], Any]], "Future[Any]"]):
         check_settings(settings)
-        self.verifier = Verifier(settings, cache_folder() / "replies" if settings.reply_cache else None)
+        self.verifier = Verifier(settings, results_folder() / "replies" if settings.reply_cache else None)
         self.counts: Counter[str] = Counter()
         self._settings, self._facts, self._run = settings, facts, run
         own = read_user_predicates(settings.user_predicates)

@@ -6,7 +6,7 @@ import pytest
 from helpers import KIT, assert_obeys_rules, at, scene_of
 from hypothesis import given
 from hypothesis import strategies as st
-from world import BOTH, GREEN, ON, RED, World, stacked
+from phrases import BOTH, GREEN, ON, RED, World, stacked
 
 from spatial_relations_ros.core.errors import FactError
 from spatial_relations_ros.core.predicates import PREDICATES, UNKNOWN

@@ -13,6 +13,12 @@ COCO = {
     "categories": [{"id": 9, "name": "чашка\u00a0"}],
     "annotations": [{"image_id": 4, "category_id": 9, "bbox": [20, 10, 40, 30]}],
 }
+MASK = {"image_id": 4, "category_id": 9, "bbox": [20, 10, 40, 30], "iscrowd": 1}
+CVAT = COCO | {"annotations": [MASK, MASK | {"bbox": [5, 5, 0, 0], "iscrowd": 0}]}
+CORNERS = "<xmin>20</xmin><ymin>10</ymin><xmax>60</xmax><ymax>40</ymax>"
+VOC = (
+    f"<annotation><filename>a.png</filename><object><name>чашка</name><bndbox>{CORNERS}</bndbox></object></annotation>"
+)
 LABELME = {
     "imagePath": "a.png",
     "shapes": [{"label": "чашка", "shape_type": "rectangle", "points": [[60, 40], [20, 10]]}],
@@ -21,7 +27,13 @@ LABELME = {
 
 @pytest.mark.parametrize(
     ("name", "text"),
-    [("c.json", json.dumps(COCO)), ("a.json", json.dumps(LABELME)), ("a.txt", "1 0.2 0.25 0.2 0.3\r\n\r\n")],
+    [
+        ("c.json", json.dumps(COCO)),
+        ("c.json", json.dumps(CVAT)),
+        ("a.xml", VOC),
+        ("a.json", json.dumps(LABELME)),
+        ("a.txt", "1 0.2 0.25 0.2 0.3\r\n\r\n"),
+    ],
 )
 def test_other_programs_boxes_are_unchecked_records(tmp_path, name, text):
     write_photo(tmp_path / "a.png", np.zeros((100, 200, 3), np.uint8))
@@ -41,6 +53,8 @@ def test_other_programs_boxes_are_unchecked_records(tmp_path, name, text):
         ("n.txt", "\ufeff0: person\r\n1: tea cup\r\n"),
         ("n.yaml", "classes: [person, tea cup]"),
         ("n.csv", "id;name\n0;person\n1;tea cup"),
+        ("n.csv", "class_name\nperson\ntea cup"),
+        ("n.csv", "Class Name\r\nperson\r\ntea cup\r\n"),
     ],
 )
 def test_class_names_in_their_usual_forms(tmp_path, name, text):
@@ -52,3 +66,10 @@ def test_another_form_is_refused_with_those_that_work(tmp_path):
     (tmp_path / "n.pbtxt").write_text("item {\n id: 1\n name: 'cup'\n}")
     with pytest.raises(InputError, match="one name a line"):
         read_class_names(tmp_path / "n.pbtxt")
+
+
+@pytest.mark.parametrize("first", ["label", "Classes of the kitchen model"])
+def test_a_first_row_that_may_or_may_not_be_a_class_is_refused(tmp_path, first):
+    (tmp_path / "n.csv").write_text(f"{first}\nperson\ncup")
+    with pytest.raises(InputError, match="may be a heading or classes"):
+        read_class_names(tmp_path / "n.csv")

@@ -8,7 +8,7 @@ from helpers import KIT, at, detections_at, image_at
 from room import SIZE, view_of
 
 from spatial_relations_ros import Predictor
-from spatial_relations_ros.io.depth_images import decode_depth
+from spatial_relations_ros.io.depth_images import decode_depth, read_lens
 from spatial_relations_ros.io.pairing import Frame
 from spatial_relations_ros.io.space import SpaceInputs, SpaceSettings
 from spatial_relations_ros.lab.harness.rgbd import to_camera_info, to_depth_image, to_tf
@@ -111,3 +111,46 @@ def test_depth_corrects_front_and_behind_and_holes_leave_the_colour_answer():
 
     assert high_is_in_front(view["depth"]) > 0.9
     assert high_is_in_front(0 * view["depth"]) == model.predict(view["rgb"], view["boxes"]).probabilities[1, 0, column]
+
+
+def test_a_fisheye_lens_gives_the_true_direction():
+    info = replace(
+        to_camera_info(KIT, (200, 200, 160, 120), SIZE, HEADER), distortion_model="equidistant", d=np.zeros(4)
+    )
+    (ray,) = read_lens(info, SIZE, False).rays(np.array([[160 + 200 * 0.7, 120]]))
+    assert ray[0] / ray[2] == pytest.approx(np.tan(0.7), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("topic", "is_rectified"), [("image_rect", True), ("image_corrected", False), ("direct_cam/image", False)]
+)
+def test_only_the_word_rect_says_that_an_image_is_rectified(topic, is_rectified):
+    inputs = SpaceInputs(SpaceSettings(fixed_frame="map"), 5, topic)
+    inputs.colour_info = replace(
+        to_camera_info(KIT, (200, 200, 160, 120), SIZE, HEADER), d=np.array([-0.3, 0, 0, 0, 0])
+    )
+    (ray,) = inputs.space_of(Frame(image_at(0), detections_at(0), 1), SIZE).lens.rays(np.array([[260.0, 120]]))
+    assert (ray[0] / ray[2] == pytest.approx(0.5, abs=0.01)) == is_rectified
+
+
+def test_distorted_depth_from_another_sensor_is_undistorted():
+    header, lens = KIT.header(at(0), "depth"), (200, 200, 160, 120)
+    info = replace(
+        to_camera_info(KIT, lens, SIZE, header), distortion_model="plumb_bob", d=np.array([-0.3, 0, 0, 0, 0])
+    )
+    wall = np.full(SIZE[::-1], 2, np.float32)
+    wall[115:125, 249:256] = 1  # 27 degrees off the axis, where a lens with no distortion would have it at 260
+    links = [("map", "camera", np.eye(4)), ("map", "depth", np.eye(4))]
+    depth = space_of(to_depth_image(KIT, wall, header), lens, links, info).depth
+    assert cv2.resize(depth, SIZE, interpolation=cv2.INTER_NEAREST)[120, 260] == pytest.approx(1)
+
+
+def test_no_transform_from_before_a_jump_back_is_used():
+    inputs = SpaceInputs(SpaceSettings(fixed_frame="map", frame_axes="optical"), 5)
+    for epoch, x, times in ((1, 5, np.arange(0, 3, 0.1)), (2, 0, [1.55])):
+        for seconds in times:
+            pose = np.eye(4) + np.outer([x, 0, 0, 0], [0, 0, 0, 1])
+            inputs.add_transforms(to_tf(KIT, pose, at(seconds), "map", "camera"), static=False)
+        inputs.complete([Frame(image_at(seconds), detections_at(seconds), epoch)], 0)
+    pose = inputs.space_of(Frame(image_at(1.8), detections_at(1.8), 2), SIZE).pose
+    assert pose is None or pose[0, 3] == 0

@@ -11,21 +11,24 @@ import onnx
 import pytest
 import torch
 from helpers import DEMO, ROOT, predictor
+from tiny import TINY_VIT
 
 from spatial_relations_ros import Predictor
 from spatial_relations_ros.core.errors import InputError, ModelError
+from spatial_relations_ros.core.predicates import PREDICATES
 from spatial_relations_ros.io.photos import read_photo
 from spatial_relations_ros.lab.evaluation.speed import crowded_frame, typical_ratio
 from spatial_relations_ros.models.backbones import create_backbone
 from spatial_relations_ros.models.checkpoints import TRUST, read_tensors
 from spatial_relations_ros.models.locate import locate_model
 from spatial_relations_ros.models.runtimes import choice, onnx_session
+from spatial_relations_ros.models.runtimes.onnx_export import export_model
 from spatial_relations_ros.models.runtimes.onnx_int8 import with_fused_blocks
 from spatial_relations_ros.models.runtimes.onnx_runtime import converted_path, open_converted
 from spatial_relations_ros.models.runtimes.torch_runtime import TorchRuntime
-from spatial_relations_ros.models.spec import BackboneSpec
+from spatial_relations_ros.models.spec import BackboneSpec, ModelSpec
 from spatial_relations_ros.models.views import all_pairs
-from spatial_relations_ros.models.weights import load_model, save_model
+from spatial_relations_ros.models.weights import build_model, load_model, save_model
 
 RGB = read_photo(DEMO / "coffee.jpg")
 BOXES = np.array(
@@ -217,3 +220,14 @@ def test_a_session_that_fell_back_to_the_cpu_says_so(monkeypatch):
     assert onnx_session.Session(path, 1, "auto").device == "cpu"
     with pytest.raises(ModelError, match="cannot use cuda"):
         onnx_session.Session(path, 1, "cuda")
+
+
+def test_bytes_feed_only_a_cast_as_tensorrt_demands(tmp_path):
+    export_model(
+        build_model(ModelSpec("scene_relativit", *[PREDICATES] * 2, BackboneSpec(**TINY_VIT))),
+        tmp_path / "m.onnx",
+        objects=4,
+    )
+    graph = onnx.load(tmp_path / "m.onnx").graph
+    pixels = {each.name for each in graph.input if each.type.tensor_type.elem_type == onnx.TensorProto.UINT8}
+    assert {node.op_type for node in graph.node if pixels & set(node.input)} == {"Cast"}

@@ -3,21 +3,26 @@ import shutil
 import subprocess
 import sys
 from dataclasses import asdict
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 import yaml
-from helpers import ROOT, predictor
+from helpers import DEMO, ROOT, predictor
 from safetensors.numpy import load_file
 from scipy.special import expit
 from tiny import tiny_recipe
 
 from spatial_relations_ros import Predictor
+from spatial_relations_ros.apps.review.folder import Folder
+from spatial_relations_ros.apps.scoring.matching import Scored
+from spatial_relations_ros.apps.scoring.metrics import Judged
 from spatial_relations_ros.core.errors import InputError
-from spatial_relations_ros.core.predicates import PREDICATES
+from spatial_relations_ros.core.predicates import EXCLUSIVE, PREDICATES
 from spatial_relations_ros.io.photos import read_photo
 from spatial_relations_ros.lab.datasets.readers import read_dataset
+from spatial_relations_ros.lab.evaluation.bootstrap import paired_bootstrap
 from spatial_relations_ros.lab.evaluation.speed import crowded_frame
 from spatial_relations_ros.lab.training import trainer
 from spatial_relations_ros.lab.training.adaptation import verdict
@@ -26,6 +31,7 @@ from spatial_relations_ros.lab.training.calibrate import calibrated
 from spatial_relations_ros.lab.training.objective import make_optimiser
 from spatial_relations_ros.lab.training.recipe import Augmentation, Recipe, Source, read_recipe
 from spatial_relations_ros.lab.training.setup import initial_model, read_sources
+from spatial_relations_ros.models.locate import locate_model
 from spatial_relations_ros.models.spec import ModelSpec
 
 
@@ -200,6 +206,8 @@ def test_adapting_learns_the_new_labels_and_keeps_the_other_predicates(cli, tmp_
         "--set",
         "epoch_size=750",
         "--set",
+        "most_forgotten=100",
+        "--set",
         "augmentation={}",
     )
     report = json.loads((tmp_path / "run/validation.json").read_text())
@@ -262,3 +270,32 @@ def test_a_verdict_on_few_labels_says_so(true, doubted):
     before, after = ({"on": {"f1": f1, "true": true}, "behind": {"f1": 50, "true": 99}} for f1 in (90, 80))
     said = verdict("frames", "default", before, after)
     assert ("WORSE than default" in said, f"few true labels ({true})" in said) == (True, doubted)
+
+
+def test_ten_frames_of_one_replay_get_a_verdict_and_cost_little_elsewhere(cli, tmp_path, caplog):
+    assert cli("replay", DEMO / "clip", "--model", "boxes", "--end", 1, "--frames", tmp_path / "frames")[0] == 0
+    folder = Folder(tmp_path / "frames", lambda: predictor("boxes"))
+    for frame in folder.frames:
+        folder.edit(frame, {"action": "confirm"})
+    flags = ("--data", tmp_path / "frames", "--output", tmp_path / "run", "--set", "learning_rate=0.02")
+    status, printed, _ = cli("train", "--from", "boxes", *flags)
+    assert (status, "On held-out frames of" in printed, "complete" in caplog.text) == (0, True, False)
+    general = json.loads((tmp_path / "run/validation.json").read_text())["general"]
+    before, after = (np.mean([general[when][name]["f1"] for name in EXCLUSIVE]) for when in ("before", "after"))
+    assert (general["share"] < 1, after >= before - 1) == (True, True)
+
+
+def test_train_never_replaces_the_model_that_it_starts_from(fails, toy_data, tmp_path):
+    start = shutil.copy(locate_model("boxes"), tmp_path / "model.safetensors")
+    assert "is an input" in fails("train", "--from", start, "--data", toy_data, "--output", tmp_path)
+
+
+def test_the_bootstrap_tells_a_loss_from_luck():
+    def scored(wrong):
+        labels = np.ones((40, 3), int)
+        examples, said = [SimpleNamespace(sequence=str(n)) for n in range(40)], ~np.isin(np.arange(40), wrong)
+        return [Scored("", Judged(EXCLUSIVE, labels, np.tile(said[:, None], 3), labels), examples, np.c_[range(40)])]
+
+    assert (
+        paired_bootstrap(scored([0]), scored(range(12))).high < 0 < paired_bootstrap(scored([0]), scored([1, 2])).high
+    )

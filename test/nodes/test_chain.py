@@ -46,7 +46,7 @@ def test_names_can_change_and_a_thing_can_be_shown_while_it_runs(probe):
         camera = probe.publisher(Image, "image", readers=2)
         with repeating(lambda: camera.publish(to_image(ROS, rgb, ROS.header(probe.now(), "camera")))):
             says(probe, "In view: cup_1")
-            diagnosis(probe, "detector_node", "keyboard (best score")
+            diagnosis(probe, "detector_node", "Never found: keyboard")
             assert set_parameter(probe, "detector_node", "classes", ["cup", "saucer"]).successful
             says(probe, "cup_1 is on saucer_1")
             assert "pixels" in probe.call(ShowObject, "show_object", label="gear", box=[5.0, 5.0, 6.0, 6.0]).error
@@ -60,7 +60,7 @@ def test_places_are_published_and_survive_a_killed_fact_node(probe, tmp_path):
 
     def send():
         header = ROS.header(now := probe.now(), frame)
-        probe.publish("/tf", to_tf(ROS, view["pose"], now, "map", frame))
+        probe.publish("tf", to_tf(ROS, view["pose"], now, "map", frame))
         probe.publish("camera_info", to_camera_info(ROS, view["intrinsics"], SIZE, header))
         probe.publish("depth", to_depth_image(ROS, view["depth"], header))
         probe.publish("image", to_image(ROS, view["rgb"], header))

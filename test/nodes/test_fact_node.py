@@ -282,7 +282,7 @@ def test_the_bridge_sends_the_difference_on_request(probe, tmp_path):
         camera.ids = ["book"]
         becomes(probe, Fact.IS_UNKNOWN)
         sync()
-        assert ("stacked cup_1 book_1" in expert.atoms, len(expert.instances)) == (True, 2)  # unknown is not false
+        assert ("stacked cup_1 book_1" in expert.atoms, len(expert.instances)) == (False, 2)  # unknown is not true
         expert.instances["cup_1"] = "room"
         sync("refused 1 changes")
 

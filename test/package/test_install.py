@@ -8,6 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from helpers import DEMO, ROOT
+from packaging.requirements import Requirement
 
 
 def test_a_wheel_holds_all_that_the_command_line_needs(tmp_path):
@@ -47,7 +48,14 @@ def test_the_pins_let_onnx_runtime_install_on_ubuntu_22_04(tmp_path):
 
 def test_the_manifest_lists_the_ros_tools_that_the_launch_files_run():
     listed = {each.text for each in ElementTree.parse(ROOT / "package.xml").iter() if "depend" in each.tag}
-    assert {"ros2launch", "ros2bag", "rosgraph_msgs", "tf2_msgs", "visualization_msgs"} <= listed
+    assert {
+        "ros2launch",
+        "ros2bag",
+        "rosbag2_storage_mcap",
+        "rosgraph_msgs",
+        "tf2_msgs",
+        "visualization_msgs",
+    } <= listed
 
 
 def test_a_second_set_up_waits_for_the_first(tmp_path):
@@ -59,3 +67,14 @@ def test_a_second_set_up_waits_for_the_first(tmp_path):
             said = second.stderr.readline()
             os.killpg(second.pid, signal.SIGKILL)
     assert ("Waiting" in said, (tmp_path / ".venv").exists()) == (True, False)
+
+
+def test_a_jetsons_torch_fits_and_a_gpu_onnx_runtime_is_left_alone(tmp_path):
+    torch = next(Requirement(line) for line in (ROOT / "requirements.txt").read_text().splitlines() if "torch>" in line)
+    assert torch.specifier.contains("2.5.0a0+872d972e41.nv24.08")
+    # A python3 that has every package, and prints what it is asked to install.
+    (python := tmp_path / "python3").write_text('#!/bin/sh\nfor a; do [ "$last" != -r ] || cat "$a"; last=$a; done\n')
+    python.chmod(0o755)
+    environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    wanted = subprocess.check_output([ROOT / "tools/install-python-deps"], env=environment, text=True)
+    assert ("onnx>" in wanted, "onnxruntime" in wanted) == (True, False)

@@ -5,7 +5,7 @@ import pytest
 from helpers import assert_obeys_rules, at
 from hypothesis import given
 from hypothesis import strategies as st
-from world import BOTH, GREEN, RED, World, stacked
+from phrases import BOTH, GREEN, RED, World, stacked
 
 from spatial_relations_ros.core.errors import FactError, InputError
 from spatial_relations_ros.core.predicates import UNKNOWN

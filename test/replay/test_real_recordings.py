@@ -9,6 +9,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 import av
+import cv2
 import numpy as np
 import pytest
 from bags import frames, records_in, write_bag
@@ -56,26 +57,24 @@ def test_a_topic_that_is_not_read_never_matters(replay, tmp_path):
     assert (len(replay(bag)), len(replay.errors.strip().splitlines())) == (4, 1)
 
 
-def test_h264_in_a_bag_is_decoded_or_else_the_remedy_is_named(replay, fails, tmp_path, monkeypatch):
-    codec = av.CodecContext.create("libx264", "w")
-    codec.width, codec.height, codec.pix_fmt, codec.time_base, codec.options = (
-        640,
-        480,
-        "yuv420p",
-        Fraction(1, 10),
-        {"tune": "zerolatency"},
-    )
+@pytest.mark.parametrize(
+    ("form", "encoder", "options"),
+    [("h264", "libx264", {"tune": "zerolatency"}), ("av1", "libsvtav1", {"svtav1-params": "pred-struct=1"})],
+)
+def test_video_in_a_bag_is_decoded(replay, tmp_path, form, encoder, options):
+    codec = av.CodecContext.create(encoder, "w")
+    codec.width, codec.height, codec.pix_fmt = 640, 480, "yuv420p"
+    codec.time_base, codec.options = Fraction(1, 10), options
+    shots = [av.VideoFrame.from_ndarray(picture(seed=n), format="rgb24") for n in range(4)]
+    packets = [packet for shot in (*shots, None) for packet in codec.encode(shot)]
     rows = []
-    for n in range(4):
-        (packet,) = codec.encode(av.VideoFrame.from_ndarray(picture(seed=n), format="rgb24"))
+    for n, packet in enumerate(packets):
         image = KIT.type("sensor_msgs/msg/CompressedImage")(
-            KIT.header(at(n / 10), "camera"), "h264", np.frombuffer(bytes(packet), np.uint8)
+            KIT.header(at(n / 10), "camera"), form, np.frombuffer(bytes(packet), np.uint8)
         )
         rows += [("/camera", at(n / 10), image), ("/boxes", at(n / 10 + 0.05), detections_at(n / 10))]
     bag = write_bag(tmp_path / "bag", rows)
     assert [(record["stamp_ns"], record["width"]) for record in replay(bag)] == [(at(n / 10), 640) for n in range(4)]
-    monkeypatch.setitem(sys.modules, "av", None)
-    assert "h264 video, which needs PyAV" in fails("replay", bag, "--model", "boxes")
 
 
 def test_a_phones_sideways_video_comes_out_upright(tmp_path):
@@ -89,6 +88,31 @@ def test_a_phones_sideways_video_comes_out_upright(tmp_path):
     path.write_bytes(data[:matrix] + np.array([0, one, 0, -one, 0], ">i4").tobytes() + data[matrix + 20 :])
     ((_, frame),) = Footage(path).frames()
     assert (frame.shape, frame[:12].min() > 200) == ((64, 48, 3), True)
+
+
+def test_pixels_that_are_not_square_are_stretched(tmp_path):
+    with av.open(str(tmp_path / "v.mp4"), "w") as file:
+        stream = file.add_stream("libx264", rate=10, width=64, height=48)
+        stream.codec_context.sample_aspect_ratio = Fraction(3, 2)
+        file.mux([*stream.encode(av.VideoFrame.from_ndarray(picture(64, 48), format="rgb24")), *stream.encode()])
+    assert [rgb.shape for _, rgb in Footage(tmp_path / "v.mp4").frames()] == [(48, 96, 3)]
+
+
+def test_a_bag_ages_its_facts_when_the_camera_dies(replay, tmp_path):
+    chatter = [("/chatter", at(60), KIT.type("std_msgs/msg/String")(""))]
+    states = replay(write_bag(tmp_path / "bag", frames(10) + chatter), output="--facts")
+    assert (bool(states[9]["relations"]), states[-1]["relations"]) == (True, [])
+
+
+def test_the_overlay_is_h264_which_browsers_play(cli, tmp_path):
+    assert cli("replay", CLIP, "--model", "boxes", "--end", 0.5, "--video", tmp_path / "v.mp4")[0] == 0
+    with av.open(str(tmp_path / "v.mp4")) as file:
+        assert (file.streams.video[0].codec.name, file.streams.video[0].pix_fmt) == ("h264", "yuv420p")
+
+
+def test_labels_under_a_misspelt_key_are_named(fails, tmp_path):
+    (tmp_path / "l.jsonl").write_text((CLIP / "labels.jsonl").read_text().replace('"relations"', '"relation"'))
+    assert '"relation"' in fails("replay", CLIP, "--model", "boxes", "--labels", tmp_path / "l.jsonl").replace("'", '"')
 
 
 def test_two_depth_cameras_are_found_without_flags_and_share_their_names(replay, tmp_path):
@@ -107,7 +131,9 @@ def test_two_depth_cameras_are_found_without_flags_and_share_their_names(replay,
             f"/{camera}/detections": to_detections(KIT, found, header),
         }
         rows += [(topic, at(n / 10), message) for topic, message in messages.items()]
-    last = replay(write_bag(tmp_path / "bag", rows), "--set", "fixed_frame=map", output="--facts")[-1]
+    memory = ("--set", f"memory_file={tmp_path / 'memory.json'}")
+    last = replay(write_bag(tmp_path / "bag", rows), "--set", "fixed_frame=map", *memory, output="--facts")[-1]
+    assert "cup_2" in (tmp_path / "memory.json").read_text()
     assert sorted(item["position"][0] for item in last["objects"]) == pytest.approx([-0.2, 0.2], abs=0.03)
 
 
@@ -181,10 +207,8 @@ def test_predictions_for_another_resolution_are_scaled(cli, tmp_path):
 
 
 def test_the_picture_shows_the_names_that_the_planner_gets(cli, tmp_path, monkeypatch):
-    drawn, put_text = [], outputs.cv2.putText
-    monkeypatch.setattr(
-        outputs.cv2, "putText", lambda *arguments: (drawn.append(arguments[1]), put_text(*arguments))[1]
-    )
+    drawn, put_text = [], cv2.putText
+    monkeypatch.setattr(cv2, "putText", lambda *arguments: (drawn.append(arguments[1]), put_text(*arguments))[1])
     rows = [
         (
             t,

@@ -133,7 +133,7 @@ def test_bad_frames_and_boxes_are_counted_and_the_rest_goes_on(replay, tmp_path)
 def test_time_jumping_back_resets_the_facts_and_output_goes_on(replay, tmp_path):
     rows = frames(6) + [(topic, time + 10**9, message) for topic, time, message in frames(6)]
     assert stamps(replay(write_bag(tmp_path / "bag", rows), "--output-bag", tmp_path / "out")) == [*range(6)] * 2
-    assert [bool(facts) for facts in facts_in(tmp_path / "out")][5:7] == [True, False]
+    assert [any(fact.object for fact in facts) for facts in facts_in(tmp_path / "out")][5:7] == [True, False]
 
 
 def test_a_time_range_and_a_stride_choose_frames(replay):
@@ -152,7 +152,7 @@ def test_two_runs_give_the_same_bytes_and_nothing_is_overwritten_unasked(cli, fa
             "--output-bag",
             tmp_path / name / "bag",
         )
-        return [path.read_bytes() for path in sorted((tmp_path / name).rglob("*.*"))]
+        return [path.read_bytes() for path in sorted((tmp_path / name).rglob("[!.]*.*"))]
 
     first = run("a")
     assert (len(first), first) == (3, run("b"))
@@ -208,7 +208,7 @@ def test_explain_plots_a_relation_or_lists_the_known_objects(replay, cli, tmp_pa
 
 
 def test_missed_detections_are_counted_apart_and_stamps_may_be_rounded(replay, cli, tmp_path):
-    bag = write_bag(tmp_path / "bag", frames())
+    bag = write_bag(tmp_path / "<i>", frames())
     objects = (replace(STACK[1], id="b"), replace(STACK[0], id="<i>"), SceneObject("lost", "", (230, 240, 260, 270)))
     relations = (Relation("<i>", "on", "b"), Relation("lost", "on", "b"))
     write_records(tmp_path / "l.jsonl", [Record(objects, relations, ("on",), stamp_ns=at(0.2) + 256)])

@@ -1,11 +1,14 @@
 """The models rest while nothing changes, and miss no change for it."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from helpers import STACK, at, picture, predictor
 
-from spatial_relations_ros.seeing.finders.proposals import Look
+from spatial_relations_ros.seeing.finders.proposals import Proposals
 from spatial_relations_ros.seeing.following.follower import Follower
+from spatial_relations_ros.seeing.keyframes import KeyframeReader
 from spatial_relations_ros.seeing.pipeline import Pipeline, RelationSettings, Shot
 from spatial_relations_ros.seeing.settings import FollowSettings
 
@@ -15,8 +18,8 @@ BASE = picture() // 2 + 40
 class BlindFinder:
     device = "cpu"
 
-    def look(self, rgb, names):
-        return Look(np.array([[0.0, 0, 9, 9]]), np.zeros((1, len(names))), np.ones((1, 4)))
+    def propose(self, rgb, labels):
+        return Proposals(np.zeros((0, 4)), np.zeros((0, len(labels))), np.zeros((0, 0)))
 
 
 def with_small_object(_):
@@ -47,10 +50,11 @@ def noisy_frames(change):
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_the_finder_looks_again_only_after_a_change(change):
-    follower, looks = Follower(BlindFinder(), FollowSettings(classes=("cup",))), []
+    reader = KeyframeReader(BlindFinder(), SimpleNamespace(name=lambda *_: []), None)
+    follower, looks = Follower(reader, FollowSettings(classes=("cup",))), []
     for stamp, rgb in noisy_frames(change):
         follower.step(rgb, stamp)
-        looks.append(follower.looks)
+        looks.append(follower.keyframes)
     assert (looks[29], looks[-1] > 1) == (1, change != "none")
 
 

@@ -18,6 +18,7 @@ from spatial_relations_ros.io.photos import read_photo
 from spatial_relations_ros.lab.simulation.workcell import Workcell
 from spatial_relations_ros.seeing.settings import DetectorSettings
 
+pytestmark = pytest.mark.usefixtures("shared_towers")
 COFFEE = read_photo(DEMO / "coffee.jpg")
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ...core.errors import InputError, one_line
-from ...core.files import PACKAGE, cache_folder, read_json, replacing, shipped
+from ...core.files import PACKAGE, read_json, replacing, results_folder, shipped
 from .judging import Job, Result, failed, judge
 
 _VERSION = 1  # of a kept result
@@ -21,7 +21,7 @@ _VERSION = 1  # of a kept result
 class Batch:
     def __init__(self, jobs: Sequence[Job]):
         self._jobs, self._errors = jobs, dict[int, Result]()
-        self._files = [cache_folder() / "judged" / f"{_fingerprint(job)}.v{_VERSION}.json" for job in jobs]
+        self._files = [results_folder() / "judged" / f"{_fingerprint(job)}.v{_VERSION}.json" for job in jobs]
 
     def result(self, number: int) -> Result:
         """From disk, so that the pictures of all episodes are never in memory together."""

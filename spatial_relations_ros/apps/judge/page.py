@@ -19,7 +19,8 @@ th, td { text-align: left; vertical-align: top; } figure { width: 330px; max-wid
 section { border-top: 2px solid #d0d7de; margin-top: 2em; } h2 { font-size: 17px; margin-top: .8em; }
 .lane { display: flex; font-size: 13px; height: 24px; } .lane > span { width: 150px; overflow: hidden; flex: none; }
 .lane > div { position: relative; flex: 1; margin-right: 70px; border-bottom: 1px solid #d0d7de; }
-.lane i { position: absolute; bottom: 0; font-style: normal; border-left: 3px solid #888; padding-left: 2px; background: #fff; }
+.lane i { position: absolute; bottom: 0; font-style: normal;
+  border-left: 3px solid #888; padding-left: 2px; background: #fff; }
 .lane .picked { border-color: #d97706; } .lane .placed { border-color: #17692e; } .lane .lost { border-color: #b3261e; }
 """
 

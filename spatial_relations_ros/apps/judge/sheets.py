@@ -24,7 +24,7 @@ def read_goals(path: Path, episodes: Sequence[Episode]) -> dict[str, list[str]]:
 
 
 def read_verdicts(path: Path, episodes: Sequence[Episode]) -> dict[tuple[str, str], bool]:
-    """By source and goal. A row with no goal is about each goal of its episode, and one with no verdict says nothing."""
+    """By source and goal. A row with no goal is about each goal of its episode, and one with no verdict is skipped."""
     verdicts: dict[tuple[str, str], bool] = {}
     for line, source, row in _rows(path, episodes, "verdict"):
         if (word := row["verdict"].lower()) not in (*_VERDICTS, "", "unknown"):

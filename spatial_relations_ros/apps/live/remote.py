@@ -62,7 +62,7 @@ class RemoteSession:
             for each in list(self._events)
             if snapshot and each.epoch == snapshot.epoch
         ]
-        tentative, labels = ([item for item in cues.tentative if item.label], cues.labels) if cues else ([], ())
+        tentative, labels = (cues.tentative, cues.labels) if cues else ((), ())
         return Moment(*self._decoded, snapshot, tentative, events, labels, notice)
 
     def describe(self) -> str:

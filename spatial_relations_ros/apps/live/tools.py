@@ -55,8 +55,8 @@ def server_for(session: Session) -> MCPServer:
         """Whether a fact holds now: true, false or unknown.
 
         The predicates on, in, above, under, next_to, left_of, right_of, in_front_of and behind take a subject and an
-        object; clear, loose and held take a subject; hand_empty takes neither. With no predicate, the subject is a whole
-        goal, such as "every block in bowl and not lid on pot".
+        object; clear, loose and held take a subject; hand_empty takes neither. With no predicate, the subject is a
+        whole goal, such as "every block in bowl and not lid on pot".
         """
         truth = any_of([fact.truth for fact in session.query((subject, predicate or GOAL, object), everything=True)])
         return noting_camera("unknown.").removesuffix(".") if truth == UNKNOWN else TRUTH_NAMES[truth]

@@ -104,7 +104,7 @@ class Player:
         self.chain.knowledge.save()
 
     def hold(self, duration_ns: int) -> Step | None:
-        """Show the latest frame again, as a camera would that looks at a still scene. Later frames come that much later."""
+        """Show the latest frame again, as of a still scene. Later frames come that much later."""
         self._held_ns += duration_ns
         return next(self._see(*self._latest), None) if self._latest else None
 

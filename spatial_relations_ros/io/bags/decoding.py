@@ -41,7 +41,8 @@ class Decoder:
 def _stores(topic: Topic, kind: str) -> list[Typestore]:
     """The bag's own definition if it has a usable one, and otherwise the layouts that we know.
 
-    Bags from before Iron store no definition and do not say who wrote them, and Foxy's vision_msgs differ from later ones.
+    Bags from before Iron store no definition and do not say who wrote them, and Foxy's vision_msgs
+    differ from later ones.
     """
     with suppress(TypesysError, KeyError):
         store = get_typestore(Stores.EMPTY)

@@ -23,7 +23,7 @@ def read_scene_records(files: Sequence[Path], images: Path | None = None, comple
                     unchecked.append(image_path(file, record).name)
                     continue
                 record = replace(record, relations=given, complete=())
-            claimed.update(record.complete)
+            claimed.update(() if record.extra.get(CHECKED) else record.complete)  # a person has seen those
             with naming_entry(f"{file}, record {number}"):
                 image = image_path(images / file.name if images else file, record) if record.image else None
                 if image:

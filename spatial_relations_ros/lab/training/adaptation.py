@@ -1,31 +1,57 @@
 """Whether adapting a model did more good than harm."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from ...apps.scoring.matching import score_model
+import torch
+
 from ...apps.scoring.metrics import Scores, mean_of, scores_by_predicate
 from ...core.files import shipped
 from ...core.predicates import EXCLUSIVE
-from ...models.locate import locate_model
-from ...models.predictor import Predictor
-from ...models.runtimes.torch_runtime import TorchRuntime, choose_device
-from ...models.weights import load_model
-from ..datasets.readers import read_dataset
+from ...models.base import RelationModel
+from ...models.weights import learned_state
+from .recipe import Recipe, Source
+from .setup import make_feeds, read_sources
+from .validate import judged, validation_outputs
 
+_SHARES = (1.0, 0.85, 0.7, 0.55, 0.4, 0.25, 0.1, 0.0)  # of what training changed
 _NOISE = 1.5  # points of F1, on sets this small
 _ENOUGH_LABELS = 30  # with fewer, one changed answer moves F1 by more than that
 Table = Mapping[str, Scores]  # by predicate
 
 
-def general_scores(model: str | Path, device: str) -> Table:
-    """On the bundled simulated scenes, which show whether a model has forgotten what lies outside the user's rig."""
-    predictor = Predictor(TorchRuntime(load_model(locate_model(model)), choose_device(device), "float32", 0))
-    if not set(EXCLUSIVE) & set(predictor.runtime.spec.meanings):
-        return {}
-    return scores_by_predicate(
-        score_model("general scenes", predictor, read_dataset(shipped("resource/general"))).judged
-    )
+class GeneralScenes:
+    """The bundled simulated scenes, which show whether a model has forgotten what lies outside the user's rig."""
+
+    def __init__(self, recipe: Recipe, model: RelationModel, device: torch.device, cache: Path):
+        """`model` is as it was before training."""
+        self._model, self._device, self._allowed = model, device, recipe.most_forgotten
+        only = replace(recipe, data=(Source(str(shipped("resource/general")), held_out=0.99),), epochs=0, keep=0)
+        (self._feed,) = make_feeds(only, read_sources(only), model, device, cache)
+        self._start = {name: value.clone() for name, value in learned_state(model).items()}
+        self._before = self._scores()
+
+    def limit_forgetting(self) -> dict[str, Any]:
+        """Move the weights back towards their start until little enough is lost, as in WiSE-FT (Wortsman et al.)."""
+        trained = {
+            name: value.clone() for name, value in learned_state(self._model).items() if value.is_floating_point()
+        }
+        for share in _SHARES:
+            blend = {name: self._start[name].lerp(value, share) for name, value in trained.items()}
+            self._model.load_state_dict(blend, strict=False)
+            if _mean_f1(after := self._scores()) >= _mean_f1(self._before) - self._allowed:
+                break
+        return {"before": self._before, "after": after, "share": share}
+
+    def _scores(self) -> Table:
+        outputs = validation_outputs(self._model, self._feed, self._device, batch_size=8)
+        return scores_by_predicate(judged(self._model.spec, outputs))
+
+
+def _mean_f1(table: Table) -> float:
+    return mean_of(table[name]["f1"] for name in EXCLUSIVE if name in table) or 0.0
 
 
 def verdict(frames: str, start: str, before: Table, after: Table) -> str:

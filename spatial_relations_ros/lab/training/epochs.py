@@ -15,7 +15,8 @@ _BATCHES_SORTED_TOGETHER = 6
 
 
 def epoch_size(recipe: Recipe, feeds: Sequence[Feed]) -> int:
-    return recipe.epoch_size or sum(len(feed.training.examples) for feed in feeds)
+    examples = sum(len(feed.training.examples) for feed in feeds)
+    return min(recipe.epoch_size or examples, recipe.repeats * examples or recipe.epoch_size or examples)
 
 
 class Epoch(torch.utils.data.Dataset[tuple[Batch, torch.Tensor, torch.Tensor]]):

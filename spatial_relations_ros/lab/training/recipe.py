@@ -57,6 +57,11 @@ class Recipe:
     start_from: str = setting("", "A model to go on training, whose design replaces the six entries above.")
     warm_start: tuple[str, ...] = setting((), "Models whose fitting tensors are copied in first, one for each head.")
     keep: float = setting(0.0, "Weight of the starting model's own answers wherever there is no label.", (0, 100))
+    most_forgotten: float = setting(
+        100.0,
+        "Points of F1 that the bundled general scenes may lose. Beyond that, less of the change is kept.",
+        (0, 100),
+    )
     data: tuple[Source, ...] = setting((), "The sources.")
     fraction: float = setting(1.0, "Share of the training examples to use.", (0.001, 1))
     augmentation: Augmentation = setting(Augmentation(), "How examples are varied.")
@@ -65,6 +70,7 @@ class Recipe:
     )
     epochs: int = setting(10, "The most epochs; 0 only calibrates.", (0, 1e6))
     epoch_size: int = setting(0, "Examples in an epoch; 0 for as many as there are.", (0, 1e9))
+    repeats: int = setting(0, "The most times that an epoch shows each example; 0 for no limit.", (0, 1e9))
     batch_size: int = setting(32, "Examples in a step, over all processes.", (1, 1e6))
     max_pairs: int = setting(
         0, "Labelled pairs drawn from each example, for designs that pay by the pair; 0 for all.", (0, 1e6)
@@ -79,6 +85,7 @@ class Recipe:
     patience: int = setting(0, "Stop after this many epochs without a better score; 0 never stops early.", (0, 1e6))
     calibrate: bool = setting(True, "Fit probabilities and thresholds on the validation examples.")
     seed: int = setting(0, "Seed of every random choice.")
+    note: str = setting("", "If given, the weights file keeps this, the recipe and a hash of the data.")
 
 
 def read_recipe(names: Sequence[str | Path], overrides: dict[str, Any] | None = None) -> Recipe:

@@ -22,7 +22,7 @@ from .glove import RANDOM, name_vectors, random_vectors
 from .recipe import Augmentation, Recipe, Source, expanded
 from .samples import UNCHANGED, EncodedSamples, Encoder, Samples
 
-_MANY_IMAGES = 10
+_MANY_IMAGES, _HELD_OUT_OF_ONE = 10, 4
 
 
 @dataclass(frozen=True)
@@ -100,6 +100,18 @@ def initial_model(recipe: Recipe, datasets: list[Dataset]) -> RelationModel:
     return model
 
 
+def _with_its_end_held_out(examples: list[Example], source: Source) -> tuple[list[Example], list[Example]]:
+    """A user who teaches often has one recording. Its last frames are the least like the others."""
+    if not (count := len(examples) // _HELD_OUT_OF_ONE):
+        logging.getLogger(__name__).warning(
+            "%s has too few frames to hold any out, so it will not be known whether the new model is better on them. "
+            "Confirm at least %d.",
+            source.path,
+            _HELD_OUT_OF_ONE,
+        )
+    return examples[: len(examples) - count], examples[len(examples) - count :]
+
+
 def make_feeds(
     recipe: Recipe, datasets: list[Dataset], model: RelationModel, device: torch.device, cache: Path
 ) -> list[Feed]:
@@ -119,6 +131,8 @@ def make_feeds(
         if spec.backbone and not all(example.image for example in examples):
             raise InputError(f"{source.path} has records with no image, and {spec.architecture} needs one")
         training, validation = split(examples, source.held_out)
+        if recipe.keep and source.held_out and not validation:
+            training, validation = _with_its_end_held_out(training, source)
         if not training:
             raise InputError(f"{source.path} has no labelled pair to train on")
         if not recipe.epochs:

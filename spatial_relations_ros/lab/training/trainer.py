@@ -21,9 +21,11 @@ from ...apps.scoring.metrics import scores_by_predicate, summary
 from ...core.errors import InputError, ModelError
 from ...core.files import replacing
 from ...core.outputs import guard_outputs
+from ...core.predicates import EXCLUSIVE
 from ...models.locate import locate_model
 from ...models.runtimes.torch_runtime import choose_device
 from ...models.weights import learned_state, save_model
+from .adaptation import GeneralScenes
 from .augment import shifted_features
 from .calibrate import calibrated
 from .epochs import Epoch, epoch_size
@@ -85,6 +87,8 @@ class Trainer:
                 f"`select: {recipe.select}` needs validation examples; give the data at least two sequences"
             )
         self._before = self._scores(self._validate()) if recipe.start_from and not self._rank else None
+        is_guarded = recipe.keep and recipe.start_from and set(EXCLUSIVE) & set(self.model.spec.meanings)
+        self._general = GeneralScenes(recipe, self.model, device, cache or output / "features") if is_guarded else None
         self._objective = Objective(recipe, self.model, self._feeds, device)
         self._optimiser = make_optimiser(recipe, self.model)
         self._scaler = torch.amp.GradScaler(enabled=device.type == "cuda")
@@ -163,11 +167,14 @@ class Trainer:
     def _finish(self) -> dict[str, Any]:
         model = self.model
         model.load_state_dict(self._progress.best_state, strict=False)
+        general = self._general.limit_forgetting() if self._general else None
         outputs = self._validate()
         if self._recipe.calibrate:
             model.spec = calibrated(model.spec, calibration_evidence(model.spec, self._feeds, outputs))
-        save_model(model, self._output / MODEL_FILE)
+        origin = {"recipe": json.dumps(asdict(self._recipe)), "data": self._data} if self._recipe.note else {}
+        save_model(model, self._output / MODEL_FILE, origin=origin)
         report = {"epoch": self._progress.best_epoch, "before": self._before, "after": self._scores(outputs)}
+        report["general"] = general
         (self._output / "validation.json").write_text(json.dumps(report, indent=1))
         return report
 
@@ -176,7 +183,7 @@ class Trainer:
             return None
         saved = torch.load(self._checkpoint, map_location="cpu", weights_only=True)
         changed = [name for name, value in asdict(self._recipe).items() if saved["recipe"].get(name, value) != value]
-        if changed:
+        if changed := [name for name in changed if name != "note"]:
             raise InputError(f"{self._output} holds a run with another `{changed[0]}`; choose a new --output")
         return saved
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ...core.geometry.boxes import STILL, clipped, overlap, overlaps, sides, warped
-from ...core.scene import SECOND, Cues, SceneObject, boxes_of, changed
+from ...core.geometry.boxes import STILL, clipped, overlap, sides, warped
+from ...core.scene import SECOND, Cues, SceneObject, changed
 from ..change import thumbnail
 from ..finders.proposals import ARM_LABELS, Proposals
 from ..keyframes import Keyframe, KeyframeReader
@@ -239,10 +239,6 @@ class Follower:
                 self._tracks.append(replace(track, label_logits=each.logits, crop_embeddings=(each.embedding,)))
             elif each.probability >= _TENTATIVE:
                 self._tentative += _objects([each])
-        things = keyframe.proposals.boxes[keyframe.things()]
-        taken = np.array([*(track.box for track in self._tracks if track.visible), *boxes_of(self._tentative)])
-        is_new = ~(overlaps(things, taken.reshape(-1, 4)) > 0.5).any(1)
-        self._tentative += [SceneObject("", "", tuple(box), 0.0) for box in things[is_new].tolist()]
 
 
 def _is_shown_by(old: Track, shown: Track, picture: Picture) -> bool:

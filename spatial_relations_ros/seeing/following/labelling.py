@@ -14,7 +14,7 @@ from .track import Track
 ENOUGH_VIEWS = 3  # crops of one track, after which its label gets no further opinion
 _SAME_BOX = 0.6
 _ARM_BOX = 0.45
-_DOUBTED = 0.4  # share of min_confidence under which a track is withdrawn. The gap keeps it from flickering.
+_DOUBTED = 0.7  # share of min_confidence under which a track is withdrawn. The gap keeps it from flickering.
 
 
 def with_opinion(track: Track, named: Sequence[Named]) -> Track:

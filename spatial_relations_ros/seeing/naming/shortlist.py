@@ -6,7 +6,7 @@ from ...core.geometry.boxes import areas, overlap, overlaps, share_inside, share
 
 LEAST_GATE_LOGIT = -4.0  # about 2%
 _MOST_BOXES, _SAME_BOX = 16, 0.5
-_SAME_LABELS_BOX, _PART = 0.35, 0.7  # an overlap, and the share of one box that lies in the other
+_SAME_LABELS_BOX, _PART = 0.35, 0.6  # an overlap, and the share of one box that lies in the other
 _WITHIN, _MOST_PARTS = 0.85, 6  # a part lies this much in its whole, whose box is at most this many times as large
 _LEAST_SIDE = 5  # pixels
 

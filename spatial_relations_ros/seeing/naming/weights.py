@@ -64,5 +64,5 @@ def read_naming_weights(path: Path | None = None) -> NamingWeights:
             dict(zip(words, tensor("checker_words"), strict=True)),
             tensor("references"),
             tuple(json.loads(about["reference_labels"])),
-            json.loads(about.get("calibrations", '{"label": [1, 0.7], "label_any_finder": [1, 0.7]}')),
+            json.loads(about["calibrations"]),
         )

@@ -1,4 +1,4 @@
-"""Things that have none of the user's labels still carry those that have. A block in such a bowl is not on the table."""
+"""A thing that is too doubtful to be named still carries others. A block in such a bowl is not on the table."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,7 @@
 import itertools
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -96,3 +99,50 @@ def test_depth_in_the_wrong_unit_is_named_and_corrupts_nothing():
     with pytest.raises(InputError, match="depth_scale"):
         robot.look(TWINS, depth=1000 * view_of(TWINS, 0)["depth"])
     assert places(robot.look(TWINS)) == places(before)
+
+
+@pytest.mark.parametrize("stamps", [[0], [100.5], [9000, 102]], ids=["a restart", "a step back", "one far ahead"])
+def test_the_memory_file_outlives_any_clock(tmp_path, stamps):
+    path = tmp_path / "memory.json"
+    before = (robot := Robot(100, memory_file=path)).look(TWINS)
+    if stamps == [0]:
+        del robot
+        robot = Robot(memory_file=path)
+    for stamp in stamps:
+        robot.clock = itertools.count(stamp, 0.2)
+        after = robot.look([], x=3, frames=10 if stamp == stamps[-1] else 1)
+    assert (places(after), after.holds("apple_1", "on", "block_1")) == (places(before), True)
+    assert "apple_1" in path.read_text()
+    robot.observer.reset()
+    assert "apple_1" not in path.read_text()
+
+
+def test_a_memory_file_has_one_writer_is_written_through_a_link_and_fails_in_our_words(tmp_path, monkeypatch):
+    (link := tmp_path / "link.json").symlink_to(target := tmp_path / "memory.json")
+    (robot := Robot(memory_file=link)).look(TWINS)
+    assert link.is_symlink() and "apple_1" in target.read_text()
+    program = f"from spatial_relations_ros import Observer; Observer(model='boxes', memory_file='{target}')"
+    assert (
+        "is using the memory file"
+        in subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
+    )
+    monkeypatch.setattr(Path, "write_text", lambda *_, **__: Path("/dev/full").write_bytes(b"x"))
+    with pytest.raises(InputError, match="No space left"):
+        robot.look([("can", (3, 0))], x=3)
+    assert "apple_1" in target.read_text()
+
+
+def test_twins_with_no_depth_in_another_room_get_new_names():
+    robot, no_depth = Robot(), np.zeros((240, 320), np.float32)
+    robot.look([("cup", (0, 0))], depth=no_depth)
+    robot.look([], x=5)
+    assert robot.look([("cup", (10, 0))], x=10, depth=no_depth).objects["cup_2"].seen
+
+
+def test_a_remembered_object_beyond_max_objects_keeps_what_was_believed():
+    robot = Robot(**{"fact_node.max_objects": 4})
+    before = robot.look(TWINS)
+    robot.look_away()
+    after = robot.look([(label, (x + 3, *rest)) for label, (x, *rest) in TWINS], x=3)
+    assert (after.holds("block_1", "clear"), after.holds("apple_1", "clear")) == (False, before.holds("apple_1 clear"))
+    assert after.holds("cup_1", "left_of", "cup_2") is None

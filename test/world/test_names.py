@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from helpers import at, scene_of
-from world import BOTH, GREEN, ON, RED, World, stacked
+from phrases import BOTH, GREEN, ON, RED, World, stacked
 
 from spatial_relations_ros.core.errors import FactError
 from spatial_relations_ros.core.predicates import UNKNOWN

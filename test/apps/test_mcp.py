@@ -1,0 +1,22 @@
+"""The tools, through the SDK's own client and the real command."""
+
+import json
+
+from agent import tools_of
+from helpers import DEMO
+
+
+def test_an_agent_asks_about_a_recording():
+    with tools_of(DEMO / "clip", "--model", "boxes", "--end", "1.5") as call:
+        assert call("wait_for", subject="block", predicate="on", object="block", timeout=60) == "confirmed"
+        assert " is on block_" in call("describe")
+        assert call("holds", subject="block", predicate="on", object="block") == "true"
+        assert call("holds", subject="bowl on can") == "false"
+        assert call("holds", subject="giraffe on can").startswith("unknown")
+        assert "known: block_1" in call("query", subject="giraffe")
+        assert "known: on, in" in call("holds", subject="bowl", predicate="near", object="can")
+        assert json.loads(call("locate", subject="bowl"))["name"] == "bowl_1"
+        assert "bowl_1 was found" in call("recent_events")
+        assert "(:goal" in call("pddl", goal="block_1 in bowl_1")
+        assert "brings its own detections" in call("look_for", label="cup")
+        assert call("picture") == "image/jpeg"

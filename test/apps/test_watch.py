@@ -1,0 +1,95 @@
+"""The watch page in a real browser, with the real models."""
+
+import socket
+import threading
+from contextlib import suppress
+from http.client import HTTPConnection
+
+import cv2
+import pytest
+from helpers import DEMO, write_video
+from selenium.webdriver import Keys
+from watching import watching
+
+from spatial_relations_ros.apps.live.local import LocalSession
+from spatial_relations_ros.apps.replay.player import Selection
+from spatial_relations_ros.config import read_config
+from spatial_relations_ros.io.photos import read_photo
+
+pytestmark = pytest.mark.usefixtures("shared_towers")
+COFFEE = read_photo(DEMO / "coffee.jpg")
+
+
+def session_of(source, **settings):
+    return LocalSession(str(source), read_config(None, {"model": "boxes"} | settings), Selection())
+
+
+def test_a_person_names_shows_corrects_and_sets_a_goal(browser, tmp_path):
+    video, examples = write_video(tmp_path / "v.mp4", [COFFEE] * 300), tmp_path / "examples"
+    with watching(session_of(video, examples=examples)) as server:
+        browser.get(server.url)
+        browser.all("#goal")[0].click()
+        browser.type("cup on saucer")
+        browser.shows("unknown", "#truth")
+        browser.all("#label")[0].click()
+        browser.type("cup, saucer, keyboard", Keys.TAB, Keys.ENTER)
+        browser.shows("true", "#truth")
+        browser.shows("cup_1 was found", "#events")
+        browser.shows("keyboard (not found)", "#labels")
+        browser.all("#labels button")[2].click()
+        browser.until(lambda: "keyboard" not in browser.text("#labels"))
+
+        browser.all("#pause")[0].click()
+        browser.shows("Play", "#pause")
+        browser.drag((323, 65), (424, 328))
+        browser.type("<b>gear", Keys.ENTER)
+        browser.shows("b_gear_1", "#boxes")
+        browser.drag((220, 100), (220, 100))
+        browser.shows("cup_1", "#chosen-title")
+        browser.type("mug", Keys.ENTER)
+        browser.until(lambda: "mug_1" in (boxes := browser.text("#boxes")) and "cup_1" not in boxes)
+        browser.drag((110, 250), (110, 250))
+        browser.all("#reject")[0].click()
+        browser.until(lambda: "saucer_1" not in browser.text("#boxes"))
+        assert not browser.all("aside b")
+
+        browser.all("#seek")[0].send_keys(Keys.END)
+        browser.shows("29.", "#position")
+    with watching(session_of(video, examples=examples, classes="cup, saucer")) as server:
+        browser.get(server.url)
+        browser.shows("mug_1", "#boxes")
+        assert "saucer_1" not in (boxes := browser.text("#boxes")) and "cup_1" not in boxes
+
+
+def test_a_click_confirms_a_tentative_object(browser, tmp_path):
+    video = write_video(tmp_path / "v.mp4", [COFFEE] * 300)
+    with watching(session_of(video, classes="cup", min_confidence=1)) as server:
+        browser.get(server.url)
+        browser.shows("cup?", "#boxes .tentative, #boxes")
+        browser.drag((220, 100), (220, 100))
+        browser.shows("Is this a cup?")
+        browser.type(Keys.ENTER)
+        browser.shows("cup_1", "#boxes")
+
+
+def test_a_stream_that_is_not_there_is_named_and_picked_up_and_other_sites_are_refused(browser):
+    jpeg, done = cv2.imencode(".jpg", COFFEE)[1].tobytes(), threading.Event()
+
+    def stream():
+        with suppress(OSError), camera.accept()[0] as client:
+            while not done.wait(0.1):
+                client.sendall(b"--frame\r\nContent-Type: image/jpeg\r\n\r\n" + jpeg + b"\r\n")
+
+    with socket.socket() as camera:
+        camera.bind(("127.0.0.1", 0))
+        with watching(session_of(f"tcp://127.0.0.1:{camera.getsockname()[1]}")) as server:
+            browser.get(server.url)
+            browser.shows("sends no picture", "#notice")
+            camera.listen()
+            threading.Thread(target=stream, daemon=True).start()
+            browser.until(lambda: not browser.text("#notice") and browser.all("#frame[href]"))
+            done.set()
+            browser.shows("sends no picture", "#notice")
+            connection = HTTPConnection("127.0.0.1", server.server_port)
+            connection.request("POST", "/labels", '{"add": "cup"}', {"Origin": "https://other.example"})
+            assert connection.getresponse().status == 403

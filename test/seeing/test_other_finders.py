@@ -1,0 +1,68 @@
+"""Finders of `transformers`, tiny and with random weights. This shows that they run, and not how well."""
+
+import json
+
+import numpy as np
+import pytest
+import torch._dynamo  # now, as Triton crashes if it is loaded after the renderer of another test
+import transformers
+from helpers import picture
+
+from spatial_relations_ros import Observer
+from spatial_relations_ros.core.errors import SpatialRelationsError
+from spatial_relations_ros.seeing.finders.owl.checkpoint import FILES
+from spatial_relations_ros.seeing.finders.zero_shot import ZeroShotFinder
+from spatial_relations_ros.seeing.settings import OPEN_VOCABULARY_MODEL
+from spatial_relations_ros.seeing.towers.hub import model_folder
+
+TINY = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+
+
+def clip_tokenizer():
+    return transformers.CLIPTokenizer.from_pretrained(model_folder(OPEN_VOCABULARY_MODEL, FILES), model_max_length=16)
+
+
+def owl_v2():
+    config = transformers.Owlv2Config(text_config=TINY, vision_config=TINY | {"image_size": 64}, projection_dim=32)
+    images = transformers.Owlv2ImageProcessor(size={"height": 64, "width": 64})
+    return transformers.Owlv2ForObjectDetection(config), transformers.Owlv2Processor(images, clip_tokenizer())
+
+
+def grounding_dino():
+    words = ["[PAD]", *(f"[unused{n}]" for n in range(99)), "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+    words += ["cup", "robot", "arm", "gripper", "hand", *(f"w{n}" for n in range(903)), "."]
+    stages = {"embed_dim": 8, "depths": [1] * 4, "num_heads": [1] * 4, "out_indices": [2, 3, 4]}
+    config = transformers.GroundingDinoConfig(
+        backbone_config=transformers.SwinConfig(**stages),
+        text_config=TINY | {"model_type": "bert", "vocab_size": len(words)},
+        **{"d_model": 32, "encoder_layers": 1, "decoder_layers": 2, "num_queries": 20},
+        **{"encoder_ffn_dim": 32, "decoder_ffn_dim": 32},
+    )
+    images = transformers.GroundingDinoImageProcessor(size={"shortest_edge": 96, "longest_edge": 128})
+    tokenizer = transformers.BertTokenizer(vocab={word: number for number, word in enumerate(words)})
+    return transformers.GroundingDinoForObjectDetection(config), transformers.GroundingDinoProcessor(images, tokenizer)
+
+
+@pytest.mark.usefixtures("shared_towers")
+@pytest.mark.parametrize("make", [owl_v2, grounding_dino])
+def test_another_finder_gives_boxes_that_are_named_and_followed(make, tmp_path):
+    torch.manual_seed(0)
+    for part in make():
+        part.save_pretrained(tmp_path)
+    proposals = ZeroShotFinder(str(tmp_path), "cpu", 1).propose(picture(), ["cup", "robot arm"])
+    assert proposals.logits.shape == (len(proposals.boxes), 2) and np.isfinite(proposals.logits).all()
+    assert len(proposals.boxes) and (proposals.boxes >= 0).all() and (proposals.boxes <= [640, 480] * 2).all()
+    observer = Observer(classes="cup", detector=tmp_path, model="boxes")
+    observer.show(picture(), "gear", (100, 100, 200, 200))
+    assert [observer.observe(picture(), number / 5) for number in range(8)][-1].objects["gear_1"].seen
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [({"detector": "."}, "only its own fixed classes"), ({"checker": "/no/such"}, "cannot be downloaded")],
+)
+def test_a_model_that_cannot_serve_is_an_error(settings, words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": "detr"}))
+    with pytest.raises(SpatialRelationsError, match=words):
+        Observer(classes="cup", model="boxes", **settings).observe(picture(), 0)

@@ -1,0 +1,81 @@
+"""Time the whole chain on a GPU while one of ten objects is carried, and show where the time goes.
+
+The finder and the second opinion have random weights, so this needs no network. Their time is that of the real ones,
+but their answers mean nothing, so the objects are shown and a drawn picture stands in for the camera.
+"""
+
+import cProfile
+import pstats
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+import transformers
+
+from spatial_relations_ros.chain import Chain
+from spatial_relations_ros.config import read_config
+from spatial_relations_ros.core.scene import SECOND
+from spatial_relations_ros.seeing.examples import Example
+from spatial_relations_ros.seeing.finders.owl import checkpoint as owl
+from spatial_relations_ros.seeing.naming.siglip import checkpoint as siglip
+from spatial_relations_ros.seeing.naming.weights import read_naming_weights
+from spatial_relations_ros.seeing.pipeline import Shot
+
+WARM_UP, FRAMES, SIDE = 100, 200, 56
+ONE_LAYER = {"num_hidden_layers": 1}  # the text tower is never run
+
+
+def random_checkpoints(folder: Path) -> dict[str, object]:
+    models = {
+        "detector": (transformers.OwlViTForObjectDetection(transformers.OwlViTConfig()), owl.FILES),
+        "checker": (
+            transformers.SiglipModel(transformers.SiglipConfig(text_config={"num_hidden_layers": 1})),
+            siglip.FILES,
+        ),
+    }
+    for name, (model, files) in models.items():
+        for weight in (weight for weight in model.parameters() if weight.ndim > 1):
+            torch.nn.init.normal_(weight, std=0.02)
+        model.save_pretrained(folder / name)
+        for file in files:
+            (folder / name / file).touch()
+    return {name: folder / name for name in models}
+
+
+def frame(number: int) -> tuple[np.ndarray, np.ndarray]:
+    """The picture and its boxes."""
+    rng = np.random.default_rng(0)
+    rgb = rng.integers(90, 140, (60, 80, 3), np.uint8).repeat(8, 0).repeat(8, 1)
+    corners = [(20 + 68 * n, 380) for n in range(9)] + [(round(290 + 200 * np.sin(number / 25)), 150)]
+    for x, y in corners:
+        rgb[y : y + SIDE, x : x + SIDE] = rng.integers(0, 256, (4, 4, 3)).repeat(SIDE // 4, 0).repeat(SIDE // 4, 1)
+    return rgb, np.tile(corners, 2) + np.array([0.0, 0, SIDE, SIDE])
+
+
+def play(chain: Chain, numbers: range) -> float:
+    """Mean milliseconds a frame, at ten frames a second."""
+    shots = [Shot(frame(number)[0], (), number * SECOND // 10, "camera") for number in numbers]
+    started = time.perf_counter()
+    for shot in shots:
+        chain.see("camera", shot)
+    return 1000 * (time.perf_counter() - started) / len(shots)
+
+
+if __name__ == "__main__":
+    model, device = sys.argv[1], sys.argv[2]
+    with tempfile.TemporaryDirectory() as scratch:
+        chain = Chain(read_config(None, random_checkpoints(Path(scratch)) | {"model": model, "device": device}))
+        chain.models.detector.finder.vocabulary.learn(read_naming_weights().finder_words)  # type: ignore[attr-defined]
+        chain.models.detector.checker.vocabulary.learn(read_naming_weights().checker_words)
+        chain.look_for(["cup", "bowl"])
+        rgb, boxes = frame(0)
+        chain.show(rgb, [Example("block", box) for box in boxes])
+        play(chain, range(WARM_UP))
+        print(f"The whole chain takes {play(chain, range(WARM_UP, WARM_UP + FRAMES)):.1f} ms a frame")
+        print(f"It has {len(chain.knowledge.facts.names)} objects")
+        with cProfile.Profile() as profile:
+            play(chain, range(WARM_UP + FRAMES, WARM_UP + 2 * FRAMES))
+        pstats.Stats(profile).sort_stats("cumulative").print_stats("spatial_relations_ros", 30)
