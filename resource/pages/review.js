@@ -46,7 +46,7 @@ function show(next) {
     $("objects").replaceChildren();
   }
   frame = next;
-  location.replace(`#${frame.key}`);
+  history.replaceState(null, "", `#${frame.key}`);
   $("title").textContent = `${frame.name}: ${frame.checked ? "checked" : "not checked"}`;
   $("progress").textContent = `frame ${frame.number + 1} of ${frame.count}, ${frame.done} checked`;
   showRelations();
@@ -102,7 +102,7 @@ function objectRow(id) {
     field.value = field.value.trim();
     if (field.isUnsaved && field.isConnected) change({ action: "object", id, label: field.value });
   };
-  field.onkeydown = (event) => event.key === "Enter" && field.blur();
+  field.addEventListener("keydown", (event) => event.key === "Enter" && field.blur());
   const remove = make("button", { textContent: "Remove", onclick: () => change({ action: "remove", id }) });
   return make("div", { className: "row", objectId: id }, make("span"), field, remove);
 }
@@ -180,7 +180,7 @@ $("add").onclick = () => relate($("subject").value, $("predicate").value, $("obj
 window.onresize = () => frame && showPicture();
 window.onbeforeunload = () => ([...document.querySelectorAll("input")].some((field) => field.isUnsaved) ? true : undefined);
 // After a click with the mouse, Enter still means "all right". On a button reached with Tab, it presses that.
-document.onclick = (event) => event.detail && event.target.matches("button") && event.target.blur();
+document.addEventListener("click", (event) => event.detail && event.target.matches("button") && event.target.blur());
 
 document.onkeydown = (event) => {
   if (event.target.matches("input, select") || event.altKey || event.repeat) return;

@@ -140,7 +140,7 @@ $("seek").onchange = async () => {
   await act("/play", { seconds: Number($("seek").value) });
   isSeeking = false;
 };
-document.onkeydown = (event) => event.key === "Escape" && choose(null);
+document.addEventListener("keydown", (event) => event.key === "Escape" && choose(null));
 window.onresize = () => view && showBoxes();
 
 poll();

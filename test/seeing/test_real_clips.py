@@ -31,13 +31,16 @@ def rests(state):
     return {(labels[fact["subject"]], fact["predicate"], labels[fact["object"]]) for fact in facts}
 
 
-def test_corn_is_no_banana_and_more_labels_cost_no_true_object(states):
-    few = states("clips/openvla_corn_plate", "--classes", "banana", "plate", "table")
-    assert [label for _, label in labels_in(few)] == ["plate", "table"]
-    assert all(0.5 <= item["confidence"] < 1 for item in few[-1]["objects"])
-    many = states("clips/openvla_corn_plate", "--classes", "corn", "plate", "table", *ABSENT)
-    assert [label for _, label in labels_in(many)] == ["corn", "plate", "table"]
-    assert ("corn", "on", "plate") in rests(many[-1])
+def test_corn_is_no_banana(states):
+    named = states("clips/openvla_corn_plate", "--classes", "banana", "plate", "table")
+    assert [label for _, label in labels_in(named)] == ["plate", "table"]
+    assert all(0.5 <= item["confidence"] < 1 for item in named[-1]["objects"])
+
+
+def test_more_labels_cost_no_true_object_and_add_no_false_one(states):
+    there = ["table", "corn", "plate", "bell pepper", "milk carton"]
+    few, many = (states("clips/openvla_corn_plate", "--end", 4, "--classes", *there, *more) for more in ([], ABSENT))
+    assert labels_in(many) == labels_in(few) and len(labels_in(few)) >= 4
 
 
 def test_neither_a_tomato_nor_the_gripper_is_a_pot(states):

@@ -77,4 +77,4 @@ def test_goals_in_plain_words(goal, truth):
 
 
 def test_labels_in_another_script_are_described_in_the_users_words():
-    assert "(чашка)" in Camera().look(labels=("чашка", "книга")).describe()
+    assert "object_1 is чашка" in Camera().look(labels=("чашка", "книга")).describe()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import expit, logit, logsumexp, softmax
 
 from ...core.geometry.boxes import areas, centre, overlaps, shared_areas, sides
 from ..finders.proposals import ARM_LABELS, Proposals
@@ -49,9 +49,12 @@ class Labels:
         )
 
     def competing(self, logits: np.ndarray) -> np.ndarray:
-        """(N, L) logits, each judged alone, as those of a choice. Synonyms, such as cup and mug, do not compete."""
-        own = unit(self.embeddings - self.everyday.mean(0))
-        return logits - np.log1p(np.exp(logits) @ (own @ own.T < SYNONYM))
+        """(N, L) logits, each judged alone, lowered where a box's labels together would be over certain.
+
+        So a label that does not fit costs the others nothing. Synonyms, such as cup and mug, do not compete.
+        """
+        own, chances = unit(self.embeddings - self.everyday.mean(0)), expit(logits.astype(float))
+        return logit(chances / np.maximum(chances + chances @ (own @ own.T < SYNONYM), 1)).clip(-20, 20)
 
 
 @lru_cache(4096)
