@@ -13,7 +13,7 @@ COCO = {
     "categories": [{"id": 9, "name": "чашка\u00a0"}],
     "annotations": [{"image_id": 4, "category_id": 9, "bbox": [20, 10, 40, 30]}],
 }
-MASK = {"image_id": 4, "category_id": 9, "bbox": [20, 10, 40, 30], "iscrowd": 1}
+MASK = {"image_id": 4, "category_id": 9, "bbox": [20, 10, 40, 30], "iscrowd": 1, "attributes": {"occluded": False}}
 CVAT = COCO | {"annotations": [MASK, MASK | {"bbox": [5, 5, 0, 0], "iscrowd": 0}]}
 CORNERS = "<xmin>20</xmin><ymin>10</ymin><xmax>60</xmax><ymax>40</ymax>"
 VOC = (

@@ -5,7 +5,7 @@ import numpy as np
 from ...core.geometry.boxes import areas, overlap, overlaps, share_inside, shared_areas, sides
 
 LEAST_GATE_LOGIT = -4.0  # about 2%
-_MOST_BOXES, _SAME_BOX = 16, 0.5
+_MOST_BOXES, _SAME_BOX, _COPY = 16, 0.5, 0.7
 _SAME_LABELS_BOX, _PART = 0.35, 0.6  # an overlap, and the share of one box that lies in the other
 _WITHIN, _MOST_PARTS = 0.85, 6  # a part lies this much in its whole, whose box is at most this many times as large
 _LEAST_SIDE = 5  # pixels
@@ -34,7 +34,9 @@ def shortlist(boxes: np.ndarray, logits: np.ndarray, whole: np.ndarray, least: f
     for index in best_apart(boxes, np.where(is_part.any(1), -np.inf, scores), max(least, -1e9), 4 * _MOST_BOXES):
         if not any(labels[index] == labels[other] and are_one_thing(boxes[index], boxes[other]) for other in kept):
             kept.append(index)
-    return kept[:_MOST_BOXES]
+    # The box of a thing must not depend on which labels are asked for, as a few pixels change the second opinion.
+    copies = overlaps(boxes[kept[:_MOST_BOXES]], boxes) > _COPY
+    return list(dict.fromkeys(np.where(copies, whole, -np.inf).argmax(1).tolist()))
 
 
 def are_one_thing(box: np.ndarray, other: np.ndarray) -> bool:
