@@ -10,7 +10,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...core.errors import InputError
-from ...core.predicates import UNKNOWN
+from ...core.predicates import UNKNOWN, columns
+from ...core.scene import MAX_OBJECTS
 from ...core.settings import suggestion
 from ...models.base import Batch, RelationModel
 from .recipe import Recipe
@@ -29,7 +30,8 @@ class Objective:
             )
             weights *= counts.sum() / np.count_nonzero(counts) / np.maximum(counts, 1)
         self._weights = torch.tensor(weights, dtype=torch.float32, device=device)
-        self._keep = recipe.keep
+        self._keep, self._lifted_weight = recipe.keep, recipe.lifted_weight
+        self._columns = columns(model.spec.meanings)
         self._teacher = copy.deepcopy(model).eval() if recipe.keep else None
 
     def __call__(self, logits: Tensor, labels: Tensor, batch: Batch, pairs: Tensor) -> Tensor:
@@ -39,8 +41,20 @@ class Objective:
             with torch.no_grad():
                 targets = torch.where(known, targets, self._teacher(batch, pairs).float().sigmoid())
             weights = torch.where(known, 1.0, self._keep)
+        if self._lifted_weight != 1:
+            weights = weights * torch.where(self._is_lifted(labels, pairs), self._lifted_weight, 1.0)[:, None]
         losses = functional.binary_cross_entropy_with_logits(logits.float(), targets, reduction="none")
         return (losses * weights * self._weights).sum() / weights.sum().clamp(min=1)
+
+    def _is_lifted(self, labels: Tensor, pairs: Tensor) -> Tensor:
+        """For each pair, whether its subject is above something and rests on nothing."""
+        subjects = pairs[:, 0] * MAX_OBJECTS + pairs[:, 1]
+
+        def has(*names: str) -> Tensor:
+            planes = [self._columns[name] for name in names if name in self._columns]
+            return torch.isin(subjects, subjects[(labels[:, planes] == 1).any(1)])
+
+        return has("above") & ~has("on", "in")
 
 
 def make_optimiser(recipe: Recipe, model: RelationModel) -> torch.optim.AdamW:

@@ -80,6 +80,9 @@ class Recipe:
     weight_decay: float = setting(0.05, "AdamW's weight decay.", (0, 10))
     layer_decay: float = setting(1.0, "Factor on the rate for each backbone block, from the top down.", _SHARE)
     predicate_weights: dict[str, float] = setting({}, "Weights in the loss, by predicate.", (0, 1e6))
+    lifted_weight: float = setting(
+        1.0, "Weight in the loss of a subject that is on and in nothing, as if held.", (0, 1e6)
+    )
     balance_predicates: bool = setting(False, "Weigh each predicate by the inverse of its frequency.")
     select: str = setting("last", "Which epoch to keep.", choices=("last", "accuracy", "ap"))
     patience: int = setting(0, "Stop after this many epochs without a better score; 0 never stops early.", (0, 1e6))
