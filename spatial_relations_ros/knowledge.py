@@ -36,6 +36,7 @@ class Knowledge:
         self.grippers = settings.gripper_signals
         self.events: deque[Event] = deque(maxlen=_KEPT_EVENTS)
         self._file: MemoryFile | None = None
+        self._stored_frame = ""
         if settings.own_memory_file:
             self._open(MemoryFile(settings.own_memory_file))
         elif settings.memory_file and settings.fixed_frame and restart_owner:
@@ -128,7 +129,7 @@ class Knowledge:
         self._saved = self.facts.fingerprint()
 
     def _open(self, file: MemoryFile) -> None:
-        self._file, self._stored_frame = file, ""
+        self._file = file
         if memory := file.read():
             self.facts.restore(memory)
             self._stored_frame = memory.fixed_frame

@@ -1,6 +1,6 @@
 """Chromium, used as a person uses it."""
 
-import os, shutil
+import shutil
 
 from selenium import webdriver
 from selenium.common import TimeoutException
@@ -26,13 +26,13 @@ class Browser(webdriver.Chrome):
     def text(self, selector="body"):
         return self.execute_script("return document.querySelector(arguments[0]).textContent", selector)
 
-    def until(self, condition, seconds=int(os.environ.get("BW", 60))):
+    def until(self, condition, seconds=60):
         try:
             return WebDriverWait(self, seconds, 0.1).until(lambda _: condition())
         except TimeoutException as error:
             raise AssertionError(f"the page still shows: {' '.join(self.text().split())}") from error
 
-    def shows(self, words, selector="body", seconds=int(os.environ.get("BW", 60))):
+    def shows(self, words, selector="body", seconds=60):
         self.until(lambda: words in self.text(selector), seconds)
 
     def type(self, *texts):

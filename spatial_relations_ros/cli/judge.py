@@ -7,7 +7,7 @@ from pathlib import Path
 from ..apps.judge import results as written
 from ..apps.judge.batch import Batch
 from ..apps.judge.episodes import episodes_in
-from ..apps.judge.judging import Job, with_goal_labels
+from ..apps.judge.judging import Job, Result, with_goal_labels
 from ..apps.judge.page import write_page
 from ..apps.judge.sheets import read_goals, read_verdicts
 from ..apps.replay.player import Selection
@@ -69,7 +69,7 @@ def run(options: Namespace) -> int:
         jobs.append(Job(episode, goals, config_for(goals), selection, options.fps))
     batch = Batch(jobs)
     batch.run(options.jobs, options.cluster)
-    results = [batch.result(number) | {"pictures": []} for number in range(len(jobs))]
+    results: list[Result] = [batch.result(number) | {"pictures": []} for number in range(len(jobs))]
     if options.json:
         written.write_json(options.json, results)
     if options.csv:

@@ -72,7 +72,7 @@ def add_chain(parser: ArgumentParser) -> None:
     add_classes(parser)
     parser.add_argument("--examples", metavar="FOLDER", help="keeps what is shown and rejected, and gives it back")
     parser.add_argument("--config", type=Path, help="the nodes' parameter file")
-    add_overrides(parser, "min_confidence=0.7 or thresholds.on=0.6")
+    add_overrides(parser, "min_confidence=0.8 or thresholds.on=0.6")
     add_settings(parser, ModelSettings)
     parser.add_argument("--base-url", help="an OpenAI-compatible endpoint, which turns the verifier on")
     parser.add_argument("--vlm", help="the vision-language model to ask there")

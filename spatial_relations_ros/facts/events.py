@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ class Event:
     predicate: str = ""  # `on` or `in`, for `placed`
     object: str = ""
 
-    def fields(self) -> dict[str, object]:
+    def fields(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if value != ""}
 
     def __str__(self) -> str:

@@ -35,6 +35,7 @@ class FactState:
         self.settings, self.predicates = settings, (*BUILT_IN, *(rules.predicates if rules else ()))
         self.notices: list[str] = []  # for the log. Whoever reads these or the events clears them.
         self.events: list[Event] = []
+        self._board: Board | None = None
         self.world.attachment.signals.expected = {signal.key for signal in settings.gripper_signals}
         self.reset()
 

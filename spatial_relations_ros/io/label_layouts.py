@@ -44,7 +44,7 @@ class ImageFinder:
 
     @cached_property
     def _by_name(self) -> dict[str, list[Path]]:
-        paths = defaultdict(list)
+        paths = defaultdict[str, list[Path]](list)
         for path in self._root.rglob("*"):
             paths[path.name] += [path] * (path.suffix.lower() in PHOTO_SUFFIXES and path.parent.name != "overlays")
         return paths

@@ -53,7 +53,8 @@ class Footage:
         except av.FFmpegError as error:
             raise self._undecodable() from error
         with container:
-            if (stream := container.streams.best("video")) is None or not stream.codec_context:
+            stream: Any = container.streams.best("video")
+            if stream is None or not stream.codec_context:
                 raise self._undecodable()
             if stream.codec_context.width:
                 check_size(stream.codec_context.width, stream.codec_context.height)

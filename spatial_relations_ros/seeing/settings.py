@@ -19,7 +19,7 @@ class FollowSettings:
         (), "Things to find, in plain English: a list, or one text with commas.", live=True, text=True
     )
     min_confidence: float = setting(
-        0.5, "How probable it must be that a box has one of the `classes`, before it counts.", (0.01, 1), live=True
+        0.65, "How probable it must be that a box has one of the `classes`, before it counts.", (0.01, 1), live=True
     )
     look_period: float = setting(
         0.5,

@@ -27,7 +27,7 @@ def without_supports(prediction: Prediction, count: int) -> Prediction:
     probabilities, holds = prediction.probabilities[:count, :count].copy(), prediction.holds[:count, :count].copy()
     column = columns(prediction.meanings)
     if "on" in column and "in" in column:
-        rests = prediction.holds[..., [column["on"], column["in"]]].any(-1)
+        rests = prediction.holds[..., column["on"]] | prediction.holds[..., column["in"]]
         is_raised = (rests[:count, count:, None] & prediction.holds[None, count:, :count, column["on"]]).any(1)
         probabilities[is_raised, column["on"]], holds[is_raised, column["on"]] = 0, False
     return replace(prediction, probabilities=probabilities, holds=holds)

@@ -9,7 +9,7 @@ import numpy as np
 from ..core.geometry.boxes import around, centre, sides
 from ..core.geometry.space import as_arrays, gaps, joined
 from ..core.names import plain_label
-from ..core.scene import Place, Scene, SceneObject, changed
+from ..core.scene import SECOND, Place, Scene, SceneObject, changed
 
 _PLACES_KEPT = 7
 _EDGE = 0.05  # a box that comes this share of its size near the edge is taken to be cut
@@ -43,7 +43,7 @@ class WorldObject:
     has_contained: bool = False
     drifted_box: np.ndarray | None = None  # where the camera or its container has taken its last sighting
     seen_from: np.ndarray | None = None  # the camera's position at that sighting
-    label_seconds: Counter[str] = field(default_factory=Counter)  # for how long it has been called what
+    label_ns: Counter[str] = field(default_factory=Counter)  # for how long it has been called what
     recent_places: deque[tuple[float, ...]] = field(default_factory=lambda: deque(maxlen=_PLACES_KEPT))
     _is_place_cut: bool = False  # so far, the picture's edge has cut every sighting that gave its place
 
@@ -69,7 +69,7 @@ class WorldObject:
         return text == self.name or plain_label(text) == plain_label(self.label)
 
     def see(self, item: SceneObject, scene: Scene) -> None:
-        self.label_seconds[item.label] += min(max(scene.stamp_ns - self.last_seen_ns, 0) / 1e9, 0.5)
+        self.label_ns[item.label] += min(max(scene.stamp_ns - self.last_seen_ns, 0), SECOND // 2)
         # The label stays the one that the name was made from, as a planner's types must.
         score = item.score if item.label == self.label else self.sighting.score
         self.sighting, self.camera = changed(item, label=self.label, score=score), scene.frame_id

@@ -43,7 +43,7 @@ def relabelled(item: SceneObject, known: Iterable[WorldObject], scene: Scene, fi
 
 def is_mislabelled(thing: WorldObject) -> bool:
     """Another label has had clearly more time than the one in its name."""
-    return max(thing.label_seconds.values(), default=0) > 2 * thing.label_seconds[thing.label] + 1
+    return max(thing.label_ns.values(), default=0) > 2 * thing.label_ns[thing.label] + SECOND
 
 
 def is_elsewhere(thing: WorldObject, scene: Scene) -> bool:

@@ -83,8 +83,8 @@ def _executor(workers: int, cluster: str | None) -> Iterator[Executor]:
 def _fingerprint(job: Job) -> str:
     """Changes with the recording, the goals, the settings, the files that they name, and our own code and weights."""
     config = job.config
-    named = (config.relations.model, config.relations.class_names, config.facts.mapping, config.facts.user_predicates)
-    named += (config.detector.model, config.detector.examples, config.verifier.template)
+    named = [config.relations.model, config.relations.class_names, config.facts.mapping, config.facts.user_predicates]
+    named += [config.detector.model, config.detector.examples, config.verifier.template]
     files = [job.episode.path, *(Path(name).expanduser() for name in named if name)]
     settings = repr(job).replace(f"threads={config.detector.threads}", "")
     return hashlib.sha256(repr([settings, _own_state(), *map(_state_of, files)]).encode()).hexdigest()[:32]

@@ -9,7 +9,8 @@ from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
-from spatial_relations_ros import msg, srv
+import spatial_relations_ros.msg as msg
+import spatial_relations_ros.srv as srv
 from spatial_relations_ros.action import WaitForFact
 
 from ...core.errors import FactError, InputError

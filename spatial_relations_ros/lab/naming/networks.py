@@ -1,6 +1,7 @@
 """Fitting one small network, and scoring it on data that it has not seen."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -29,7 +30,10 @@ def fit_network(features: np.ndarray, targets: np.ndarray, weights: np.ndarray, 
     hidden = nn.Linear(inputs.shape[1], fit.members * fit.hidden)
     output = nn.Parameter(0.1 * torch.randn(fit.members, fit.hidden, wanted.shape[1]))
     bias = nn.Parameter(torch.logit((wanted * counts).sum(0) / counts.sum(0), 1e-4))
-    groups = [{"params": [hidden.weight, output]}, {"params": [hidden.bias, bias], "weight_decay": 0}]
+    groups: list[dict[str, Any]] = [
+        {"params": [hidden.weight, output]},
+        {"params": [hidden.bias, bias], "weight_decay": 0},
+    ]
     optimiser = torch.optim.AdamW(groups, weight_decay=fit.decay)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, fit.steps)
     for rows in torch.randint(len(inputs), (fit.steps, fit.batch)):

@@ -112,7 +112,7 @@ class NamingRecipe:
     def _labels(self, labels: Sequence[str], weights: NamingWeights | None = None) -> Labels:
         return Labels.of(labels, self._checker.vocabulary.embed(labels), weights or self.weights)
 
-    def _fit(self, name: str, rows: list[tuple[np.ndarray, ...]], fit: Fit) -> tuple[list[Network], np.ndarray]:
+    def _fit(self, name: str, rows: Sequence[tuple[np.ndarray, ...]], fit: Fit) -> tuple[list[Network], np.ndarray]:
         """Each of `rows` is a photo's features, targets, weights and folds. Also returns the held-out logits."""
         features, targets, weights, folds = map(np.concatenate, zip(*rows, strict=True))
         self.weights.networks[name], blind = fit_with_folds(features, targets, weights, folds, fit)

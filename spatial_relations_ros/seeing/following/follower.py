@@ -135,7 +135,7 @@ class Follower:
             followed=True,
             predicted=tuple(track.id for track in self._tracks if track.visible and not track.measured),
             withdrawn=tuple(self._withdrawn),
-            grippers=tuple(map(tuple, self._grippers.tolist())),
+            grippers=tuple((x0, y0, x1, y1) for x0, y0, x1, y1 in self._grippers.tolist()),
             tentative=tuple(self._tentative),
             labels=self.settings.labels,
             motion=motion,

@@ -132,7 +132,9 @@ class Namer:
         for spot in earlier:
             spot.box, spot.missed = warped(spot.box, warp), spot.missed + 1  # type: ignore[arg-type]
         self._spots, result, due = [], list[_Spot | None](), list[_Spot]()
-        for box, is_settled in zip(boxes.astype(float), (overlaps(boxes, settled) > _SAME_SPOT).any(1), strict=True):
+        for box, is_settled in zip(
+            boxes.astype(float), overlaps(boxes, settled).max(1, initial=0) > _SAME_SPOT, strict=True
+        ):
             fits = overlaps(box[None], np.array([spot.box for spot in earlier]).reshape(-1, 4))[0]
             is_old = fits.max(initial=0) > _SAME_SPOT
             spot = earlier.pop(int(fits.argmax())) if is_old else _Spot(box, picture.cut(box, _PATCH))
