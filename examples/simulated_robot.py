@@ -48,7 +48,7 @@ class SimulatedRobot:
 
     def _move(self, motion: Motion) -> None:
         self._motions.put((motion, done := Future[None]()))
-        done.result(timeout=300)
+        done.result(timeout=60)
 
     def _run(self) -> None:
         self.cell = Workcell(self._seed, props=False, sees_carried=True)

@@ -98,8 +98,8 @@ function choose(item) {
   $("reject").textContent = `It is no ${item.label}`;
   $("reject").hidden = !item.name;
   $("chosen-label").value = item.label ?? "";
-  setTimeout(() => $("chosen-label").select()); // after the click itself has moved the focus
   $("chosen-label").focus();
+  $("chosen-label").select();
 }
 
 function smallestAt([x, y]) {
@@ -120,6 +120,7 @@ $("picture").onpointerdown = (event) => {
   const start = pointOf(event);
   if (view?.frame) drag(event, start, $("drawn"), (box) => choose(box ? { box } : smallestAt(start)));
 };
+$("picture").onmousedown = (event) => event.preventDefault(); // or the click would take the focus from the label
 $("chosen").onsubmit = async (event) => {
   event.preventDefault();
   const [label, { frame, box, name, sight }] = [$("chosen-label").value.trim(), chosen];

@@ -1,4 +1,4 @@
-# The second head. With another seed and unshifted features, it makes other mistakes than the first.
+# The second head. With another seed and more weight on held things, it makes other mistakes than the first.
 extends: first_head.yaml
-feature_shift: 0.0
-seed: 1
+lifted_weight: 20
+seed: 2

@@ -1,8 +1,8 @@
 """Pictures of things, through MuJoCo's renderer, with no display."""
 
 import os
+import threading
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,18 +16,20 @@ import mujoco
 MAX_WIDTH, MAX_HEIGHT = 640, 480
 # MuJoCo pushes a shadow away from its object by some texels. Only with small ones does it start where the two touch.
 _SHADOW_TEXELS = 2048
+_THREAD = threading.local()
 
 
-@cache
-def _gl_context() -> Any:
+def _make_gl_context() -> None:
+    """One for each thread that renders."""
+    if hasattr(_THREAD, "context"):
+        return
     try:
-        context = mujoco.GLContext(MAX_WIDTH, MAX_HEIGHT)
+        _THREAD.context = mujoco.GLContext(MAX_WIDTH, MAX_HEIGHT)
     except (ImportError, RuntimeError, AttributeError) as error:
         raise SpatialRelationsError(
             f"cannot render ({one_line(error)}); install libegl1 and libgl1-mesa-dri"
         ) from error
-    context.make_current()
-    return context
+    _THREAD.context.make_current()
 
 
 class Stage:
@@ -60,7 +62,7 @@ class Stage:
         self._model = spec.compile()
         self._data = mujoco.MjData(self._model)
         self._scene = mujoco.MjvScene(self._model, self._model.ngeom + 1)
-        _gl_context()
+        _make_gl_context()
         self._context = mujoco.MjrContext(self._model, mujoco.mjtFontScale.mjFONTSCALE_50)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         self._focus = focus
