@@ -7,9 +7,9 @@ from spatial_relations_ros.lab.simulation.world import Camera
 SIDE, SIZE = 0.08, (320, 240)
 
 
-def view_of(things, x, yaw=0.0):
+def view_of(things, x, yaw=0.0, pitch=0.7):
     """Arguments for `Observer.observe`. Each thing is a label and a place. The camera aims at (x, 0)."""
-    camera = Camera(np.array([x, 0, 0.0]), 0.9, np.pi / 2 + yaw, 0.7, width=SIZE[0], height=SIZE[1])
+    camera = Camera(np.array([x, 0, 0.0]), 0.9, np.pi / 2 + yaw, pitch, width=SIZE[0], height=SIZE[1])
     fx, fy, cx, cy = camera.intrinsics
     u, v = np.meshgrid(np.arange(SIZE[0]) + 0.5, np.arange(SIZE[1]) + 0.5)
     rays = np.dstack([(u - cx) / fx, (v - cy) / fy, np.ones_like(u)]) @ camera.pose[:3, :3].T

@@ -8,6 +8,8 @@ from helpers import KIT, at, detections_at, image_at
 from room import SIZE, view_of
 
 from spatial_relations_ros import Predictor
+from spatial_relations_ros.core.geometry.camera import Lens
+from spatial_relations_ros.core.geometry.depth_unit import UnitCheck
 from spatial_relations_ros.io.depth_images import decode_depth, read_lens
 from spatial_relations_ros.io.pairing import Frame
 from spatial_relations_ros.io.space import SpaceInputs, SpaceSettings
@@ -154,3 +156,12 @@ def test_no_transform_from_before_a_jump_back_is_used():
         inputs.complete([Frame(image_at(seconds), detections_at(seconds), epoch)], 0)
     pose = inputs.space_of(Frame(image_at(1.8), detections_at(1.8), 2), SIZE).pose
     assert pose is None or pose[0, 3] == 0
+
+
+@pytest.mark.parametrize(("unit", "factor"), [(1, 0), (10, 0.1), (4, 0.25)])
+def test_depth_in_another_unit_contradicts_the_cameras_motion_even_if_most_of_it_is_holes(unit, factor):
+    check, kept = UnitCheck(), np.arange(SIZE[1])[:, None] < 90
+    for pitch in (0.7, 0.9, 1.1):
+        view = view_of(THINGS, 0, pitch=pitch)
+        found = check.wrong_by(unit * view["depth"] * kept, Lens(*view["intrinsics"]), view["pose"], SIZE)
+    assert found == factor

@@ -14,8 +14,6 @@ data:
   - {path: $REAL_LABELS, images: $REAL_IMAGES, share: 0.17, views: 4, calibrates: [on, in, above]}
   - {path: $WORK/found.jsonl, images: $REAL_IMAGES, share: 0.08, views: 2}
 feature_shift: 1.0
-lifted_weight: 8
-epochs: 8
+epochs: 6
 epoch_size: 6000
 learning_rate: 0.0015
-seed: 1
