@@ -30,7 +30,7 @@ from .augment import shifted_features
 from .calibrate import calibrated
 from .epochs import Epoch, epoch_size
 from .objective import Objective, make_optimiser
-from .recipe import Recipe
+from .recipe import Recipe, expanded
 from .setup import initial_model, make_feeds, read_sources
 from .validate import Outputs, calibration_evidence, joined, judged, validation_outputs
 
@@ -70,7 +70,7 @@ class Trainer:
         self._rank, self._processes = (distributed.get_rank(), distributed.get_world_size()) if parallel else (0, 1)
         saved = self._read_checkpoint()
         # A run may replace its own result, which its checkpoint rebuilds, and no other model.
-        start = recipe.start_from and locate_model(recipe.start_from)
+        start = recipe.start_from and locate_model(str(expanded(recipe.start_from)))
         guard_outputs([output / MODEL_FILE], [start], overwrite=True)
         if not saved and (output / MODEL_FILE).exists():
             raise InputError(f"{output} holds a model that this run did not make; choose a new --output")
