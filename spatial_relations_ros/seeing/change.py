@@ -6,12 +6,13 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from ..core.geometry.boxes import extent
+from ..core.geometry.boxes import areas, extent
 from ..core.scene import SECOND, Prediction, SceneObject, boxes_of
 
 _SIDE = 160  # cells; each averages enough pixels to cancel noise, and is still smaller than a small object
 _NOTICEABLE = 12  # of 255
 _MOVED, _REPAINTED = 0.02, 0.1  # shares of a box's size, and of its pixels
+_LARGE = 0.2  # share of the frame
 # After a change the model runs for long enough to decide even a doubtful fact, as reused answers cannot.
 _FRESH_NS, _FRESH_RUNS = SECOND, 4
 
@@ -63,7 +64,9 @@ class Reuse:
         if (np.abs(boxes - old).max(1, initial=0) > np.maximum(_MOVED * extent(boxes), 1)).any():
             return True
         cells = changed_cells(picture, small)
-        scaled = boxes * np.tile(np.divide(cells.shape[::-1], size), 2)
+        # An arm that passes over a table changes no relation. So large boxes are watched only if there is no other.
+        is_small = areas(boxes) < _LARGE * np.prod(size)
+        scaled = (boxes[is_small] if is_small.any() else boxes) * np.tile(np.divide(cells.shape[::-1], size), 2)
         return any(
             cells[int(y0) : int(y1) + 1, int(x0) : int(x1) + 1].sum() > _REPAINTED * (x1 - x0 + 1) * (y1 - y0 + 1)
             for x0, y0, x1, y1 in scaled.tolist()

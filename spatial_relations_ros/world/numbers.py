@@ -12,7 +12,7 @@ class Numbers:
     missing: float = setting(2.0, "Seconds for which a followed thing is missing before it has moved.", (1.0, 10.0))
     still: float = setting(0.1, "Own sizes within which a thing stays, in a third of a second, if still.", (0.05, 0.2))
     put_down: float = setting(1.0, "Seconds of stillness that put a thing down, if no arm is with it.", (0.4, 2.0))
-    lingering: float = setting(2.0, "The same, while an arm is with it and it seems to rest on something.", (0.0, 6.0))
+    lingering: float = setting(1.2, "The same, while an arm is with it and it seems to rest on something.", (0.4, 2.0))
     parting: float = setting(0.6, "Seconds without an arm at a thing, after which they have parted.", (0.2, 1.5))
     vanished: float = setting(1.0, "Seconds out of sight after which a carried thing may be put away.", (0.4, 2.0))
     passing: float = setting(0.6, "Own sizes moved sideways as it vanishes, from which it passes behind.", (0.3, 2.0))

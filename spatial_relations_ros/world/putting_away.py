@@ -17,6 +17,7 @@ from .objects import WorldObject
 _DROP = 0.25  # metres from which a thing is let fall
 _MIDDLE, _WITHIN = 0.2, 0.9  # shares of a container's width, and of a thing's box
 _SEEN_THROUGH = 0.6  # the probability that such an `in` is given
+_FILLS = 0.75  # share of a container's box from which a thing is too large to vanish in it
 _RIM = 0.1  # share of a container's width, at each side, over which nothing falls in
 
 
@@ -39,7 +40,8 @@ def container_under(
         (box,), is_container = upright(other.box), other.has_contained or can_contain(other.label, labels)
         # A word that does not say whether it can contain needs the thing to have vanished well within it.
         is_plausible = is_container or (is_container is None and share_inside(last, box) > 0.5)
-        if is_plausible and _is_over(last, box, numbers) and share_inside(origin, box) < 0.5 and _is_near(thing, other):
+        can_hide = areas(origin) < _FILLS * areas(box) and share_inside(origin, box) < 0.5
+        if is_plausible and can_hide and _is_over(last, box, numbers) and _is_near(thing, other):
             fitting.append((not is_container, float(areas(box)), other))
     return min(fitting, key=lambda entry: entry[:2])[2] if fitting else None
 
