@@ -48,7 +48,7 @@ def steps(views: list[Scene], numbers: Numbers) -> Iterator[Step]:
 
 
 def fitted(counted: np.ndarray) -> Numbers:
-    """Each number is tried alone at the ends and the middle of its range, and takes the best if that is clearly better."""
+    """Each number is tried alone at the ends and the middle of its range, and moves if that is clearly better."""
     best = {}
     for item in fields(Numbers):
         trials = [replace(FITTED, **{item.name: v}) for v in np.linspace(*item.metadata["bounds"], 3).round(2).tolist()]

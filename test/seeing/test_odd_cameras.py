@@ -75,3 +75,7 @@ def test_showing_replaces_a_wrong_label_and_rejecting_lasts_into_later_runs(tmp_
     assert "cup_1" not in camera.look(0.5).objects
     assert sorted(camera.observer.reject("saucer_1").objects) in ([], ["mug_1"])
     assert list(camera.look(5).objects) == list(Camera(examples=tmp_path).look(3).objects) == ["mug_1"]
+
+
+def test_a_table_does_not_take_the_place_of_a_large_thing_on_it():
+    assert seen(Camera(classes="cup, saucer, table", min_confidence=0.5).look()) == ["cup_1", "saucer_1", "table_1"]

@@ -157,7 +157,11 @@ class NamingRecipe:
             labels = self._labels(photo.labels + photo.more_absent)
             gate = gates[photo.fold](features := gate_features(proposals, traits_of[photo.path], labels, size))
             best = shortlist(
-                proposals.boxes, gate[:, : len(photo.labels), 0], traits_of[photo.path][:, WHOLE], LEAST_GATE_LOGIT
+                proposals.boxes,
+                gate[:, : len(photo.labels), 0],
+                photo.labels,
+                traits_of[photo.path][:, WHOLE],
+                LEAST_GATE_LOGIT,
             )
             boxes, opinion = proposals.boxes[best], np.concatenate([features[best], gate[best]], -1)
             found.append(_Shortlist(photo, size, boxes, opinion, self._checker.embed(rgb, boxes)))

@@ -19,7 +19,7 @@ from ..naming.namer import Named
 from ..settings import MAX_FOLLOWED, FollowSettings
 from .association import associate, embeddings_at, signatures
 from .grippers import followed_grippers
-from .labelling import ENOUGH_VIEWS, is_refuted, unclaimed, with_opinion
+from .labelling import ENOUGH_VIEWS, better_box, is_refuted, unclaimed, with_opinion
 from .picture import Picture
 from .schedule import Schedule
 from .track import INTACT, Track, follow
@@ -88,7 +88,8 @@ class Follower:
     def show(self, rgb: np.ndarray, examples: Sequence[tuple[str, np.ndarray]]) -> list[str]:
         """Labels and boxes in any picture, which are followed from the next frame on. Returns their ids."""
         rgb, picture = rgb.copy(), Picture.of(rgb, 0, STILL)
-        shown = [replace(self._new(label, 1.0, picture, box), shown=True) for label, box in examples]
+        shown = [Track.at(self._new_id(label), label, 1.0, picture, np.asarray(box, float)) for label, box in examples]
+        shown = [replace(track, shown=True) for track in shown]
         self._introductions.append((self._run(partial(self.reader.finder.propose, rgb, ARM_LABELS)), shown))
         for track in shown:
             # What is shown again, or was found under some label already, must not be followed twice.
@@ -144,10 +145,10 @@ class Follower:
     def _question(self, size: tuple[int, ...]) -> tuple[object, ...]:
         return *self.settings.labels, self.settings.min_confidence, size
 
-    def _new(self, label: str, score: float, picture: Picture, box: np.ndarray) -> Track:
+    def _new_id(self, label: str) -> str:
         self._count += 1
         self.found.add(label)
-        return Track.at(f"object-{self._count}", label, score, picture, np.asarray(box, float))
+        return f"object-{self._count}"
 
     def _drop(self, track: Track, is_wrong: bool) -> None:
         self._tracks = [other for other in self._tracks if other.id != track.id]
@@ -204,7 +205,10 @@ class Follower:
         tracks = associate(self._introduce([t for t in pending.tracks if t.id in present]), keyframe, picture)
         self._tracks = [with_opinion(track, keyframe.named) for track in tracks]
         for track in [track for track in self._tracks if is_refuted(track, self.settings.min_confidence)]:
-            self._drop(track, is_wrong=True)
+            if better := better_box(track, keyframe.named, self.settings.min_confidence):
+                self._tracks[self._tracks.index(track)] = _named_track(track.id, better, keyframe, picture)
+            else:
+                self._drop(track, is_wrong=True)
         self._start_tracks(keyframe, picture, shown_since)
         self._grippers = keyframe.proposals.boxes[keyframe.grippers].astype(float)
         for before, later in zip([picture, *pending.later], pending.later, strict=False):
@@ -231,14 +235,18 @@ class Follower:
 
     def _start_tracks(self, keyframe: Keyframe, picture: Picture, shown_since: list[Track]) -> None:
         known = [track for track in self._tracks + shown_since if track.visible or picture.shows(track.box)]
-        embeddings, self._tentative = signatures(keyframe.proposals), []
+        self._tentative = []
         for each in self._candidates(keyframe, known):
             if each.probability >= self.settings.min_confidence and len(self._tracks) < MAX_FOLLOWED:
-                track = self._new(each.label, each.probability, picture, keyframe.proposals.boxes[each.index])
-                track = replace(track, embeddings=(embeddings[each.index],), detected_box=track.box)
-                self._tracks.append(replace(track, label_logits=each.logits, crop_embeddings=(each.embedding,)))
+                self._tracks.append(_named_track(self._new_id(each.label), each, keyframe, picture))
             elif each.probability >= _TENTATIVE:
                 self._tentative += _objects([each])
+
+
+def _named_track(track_id: str, named: Named, keyframe: Keyframe, picture: Picture) -> Track:
+    box, embedding = keyframe.proposals.boxes[named.index].astype(float), signatures(keyframe.proposals)[named.index]
+    track = replace(Track.at(track_id, named.label, named.probability, picture, box), detected_box=box)
+    return replace(track, embeddings=(embedding,), label_logits=named.logits, crop_embeddings=(named.embedding,))
 
 
 def _is_shown_by(old: Track, shown: Track, picture: Picture) -> bool:

@@ -10,13 +10,13 @@ from scipy.special import expit, logit, logsumexp, softmax
 from ...core.geometry.boxes import areas, centre, overlaps, shared_areas, sides
 from ..finders.proposals import ARM_LABELS, Proposals
 from ..towers.text import unit
+from .shortlist import TABLES
 from .weights import CHECKER_SCALE, NamingWeights
 
 TRAITS = ("whole", "gripper", "surface")  # what the `traits` network says of a box, whatever its label
 WHOLE, GRIPPER, SURFACE = range(len(TRAITS))
 SYNONYM = 0.45  # the likeness from which two words may mean one thing
 _NEIGHBOURS = 10
-_SURFACES = ("table", "counter", "desk", "floor")
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Labels:
         own, theirs = (each - everyday.mean(0) for each in (embeddings, everyday))
         likeness = own @ theirs.T / np.outer(np.linalg.norm(own, axis=1), np.linalg.norm(theirs, axis=1))
         rivals = np.array([[not _stems(label) & _stems(word) for word in words] for label in labels])
-        surface = likeness[:, np.isin(words, _SURFACES)].max(1, keepdims=True)
+        surface = likeness[:, np.isin(words, TABLES)].max(1, keepdims=True)
         fits = CHECKER_SCALE * weights.references @ embeddings.T - weights.reference_levels[:, None]
         is_right = {
             word: [bool(_stems(word) & _stems(label)) for label in labels] for word in {*weights.reference_labels}

@@ -88,7 +88,7 @@ class Namer:
             label, example, box, is_one = self._untaught.pop(0)
             self._taught.append((label.casefold(), self.checker.embed(example, box[None])[0], is_one))
         words = Labels.of(labels, self.checker.vocabulary.embed(labels), self._weights)
-        chosen, first_opinion = self._shortlist(proposals, traits, words, picture.size)
+        chosen, first_opinion = self._shortlist(proposals, traits, labels, words, picture.size)
         spots = self._spots_at(proposals.boxes[chosen], rgb, picture, warp, settled)
         if not (rows := [row for row, spot in enumerate(spots) if spot]):
             return []
@@ -112,16 +112,16 @@ class Namer:
         return sorted(named, key=lambda each: -each.probability)
 
     def _shortlist(
-        self, proposals: Proposals, traits: np.ndarray, words: Labels, size: tuple[int, int]
+        self, proposals: Proposals, traits: np.ndarray, labels: Sequence[str], words: Labels, size: tuple[int, int]
     ) -> tuple[list[int], np.ndarray | None]:
         """With the finder's own opinion of each, if naming is fitted to this finder."""
         if proposals.everyday_logits is None:
             return shortlist(
-                proposals.boxes, proposals.logits[:, : len(words.surface)], traits[:, WHOLE], -np.inf
+                proposals.boxes, proposals.logits[:, : len(labels)], labels, traits[:, WHOLE], -np.inf
             ), None
         features = gate_features(proposals, traits, words, size)
         gate = self._weights.networks["gate"](features)
-        chosen = shortlist(proposals.boxes, gate[..., 0], traits[:, WHOLE], LEAST_GATE_LOGIT)
+        chosen = shortlist(proposals.boxes, gate[..., 0], labels, traits[:, WHOLE], LEAST_GATE_LOGIT)
         return chosen, np.concatenate([features[chosen], gate[chosen]], -1)
 
     def _spots_at(

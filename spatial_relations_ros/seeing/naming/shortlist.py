@@ -1,9 +1,13 @@
 """Which of a keyframe's hundreds of boxes are worth a second opinion."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ...core.geometry.boxes import areas, overlap, overlaps, share_inside, shared_areas, sides
+from ...core.names import plain_label
 
+TABLES = ("table", "counter", "desk", "floor")
 LEAST_GATE_LOGIT = -4.0  # about 2%
 _MOST_BOXES, _SAME_BOX, _COPY = 16, 0.5, 0.7
 _SAME_LABELS_BOX, _PART = 0.35, 0.6  # an overlap, and the share of one box that lies in the other
@@ -22,8 +26,15 @@ def best_apart(boxes: np.ndarray, scores: np.ndarray, least: float, most: int, s
     return kept
 
 
-def shortlist(boxes: np.ndarray, logits: np.ndarray, whole: np.ndarray, least: float) -> list[int]:
-    """`logits` are (K, labels), and `whole` those of being a whole object. Each thing gets one box."""
+def is_table(label: str) -> bool:
+    """Its box may be nearly that of a large thing on it, and is no rival of that."""
+    return plain_label(label).rpartition(" ")[2] in TABLES
+
+
+def shortlist(
+    boxes: np.ndarray, logits: np.ndarray, names: Sequence[str], whole: np.ndarray, least: float
+) -> list[int]:
+    """`logits` are (K, `names`), and `whole` those of being a whole object. Each thing gets one box."""
     if not logits.size:
         return []
     labels, scores, kept = logits.argmax(1), logits.max(1), list[int]()
@@ -31,7 +42,11 @@ def shortlist(boxes: np.ndarray, logits: np.ndarray, whole: np.ndarray, least: f
     # Half a carrot is as much a carrot to both models as the whole one is.
     is_part = (shared_areas(boxes, boxes) > _WITHIN * sizes[:, None]) & (labels[:, None] == labels) & is_likely
     is_part &= (sizes > sizes[:, None]) & (sizes < _MOST_PARTS * sizes[:, None]) & (whole > whole[:, None])
-    for index in best_apart(boxes, np.where(is_part.any(1), -np.inf, scores), max(least, -1e9), 4 * _MOST_BOXES):
+    tables, rest = np.array(list(map(is_table, names)))[labels], np.where(is_part.any(1), -np.inf, scores)
+    kinds = (
+        best_apart(boxes, np.where(own, rest, -np.inf), max(least, -1e9), 4 * _MOST_BOXES) for own in (tables, ~tables)
+    )
+    for index in sorted((index for own in kinds for index in own), key=lambda index: -scores[index]):
         if not any(labels[index] == labels[other] and are_one_thing(boxes[index], boxes[other]) for other in kept):
             kept.append(index)
     # The box of a thing must not depend on which labels are asked for, as a few pixels change the second opinion.
