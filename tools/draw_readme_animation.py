@@ -17,8 +17,8 @@ for number, _ in enumerate(itertools.chain(range(22), cell.move(moved, target, s
     rgb = cell.shoot(0).rgb
     state = observer.observe(rgb, number / 10)
     if number >= 12 and number % 2 == 0:
-        pictures.append(Image.fromarray(draw_snapshot(rgb, state.outline, 0)).resize((480, 360), Image.LANCZOS))
+        pictures.append(Image.fromarray(draw_snapshot(rgb, state.outline, 0)).crop((120, 0, 600, 360)))
 path = Path(__file__).resolve().parents[1] / "docs/images/pick.gif"
-palette = pictures[len(pictures) // 2].quantize(128)
-frames = [picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures]
+
+frames = [picture.quantize(255, dither=Image.Dither.NONE) for picture in pictures]
 frames[0].save(path, save_all=True, append_images=frames[1:], duration=200, loop=0)

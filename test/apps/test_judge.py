@@ -101,9 +101,7 @@ def test_workers_and_a_dask_cluster_give_the_same(judge, rollouts, tmp_path, mon
 @pytest.mark.usefixtures("shared_towers")
 def test_the_goals_words_are_all_that_a_video_needs(cli, tmp_path):
     video = write_video(tmp_path / "v.mp4", [read_photo(DEMO / "coffee.jpg")] * 20)
-    status, printed, _ = cli(
-        "judge", video, "--goal", "cup on saucer", "--goal", "saucer on cup", "--set", "min_confidence=0.5"
-    )
+    status, printed, _ = cli("judge", video, "--goal", "cup on saucer", "--goal", "saucer on cup")
     assert (status, "1 succeeded, 1 failed and 0 unknown" in printed) == (0, True)
 
 

@@ -77,5 +77,5 @@ def test_showing_replaces_a_wrong_label_and_rejecting_lasts_into_later_runs(tmp_
     assert list(camera.look(5).objects) == list(Camera(examples=tmp_path).look(3).objects) == ["mug_1"]
 
 
-def test_a_table_does_not_take_the_place_of_a_large_thing_on_it():
-    assert seen(Camera(classes="cup, saucer, table", min_confidence=0.5).look()) == ["cup_1", "saucer_1", "table_1"]
+def test_things_that_share_a_crop_do_not_cost_each_other_their_labels():
+    assert seen(Camera(classes="cup, saucer, spoon, table").look()) == ["cup_1", "saucer_1", "spoon_1", "table_1"]

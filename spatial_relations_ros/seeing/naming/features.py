@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import expit, logit, logsumexp, softmax
+from scipy.special import expit, logsumexp, softmax
 
 from ...core.geometry.boxes import areas, centre, overlaps, shared_areas, sides
 from ..finders.proposals import ARM_LABELS, Proposals
@@ -17,6 +17,7 @@ TRAITS = ("whole", "gripper", "surface")  # what the `traits` network says of a 
 WHOLE, GRIPPER, SURFACE = range(len(TRAITS))
 SYNONYM = 0.45  # the likeness from which two words may mean one thing
 _NEIGHBOURS = 10
+_IN_CROP = 0.3  # share of the smaller of two boxes that lies in the other
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,15 @@ class Labels:
             embeddings, everyday, likeness, rivals, np.isin(words, ARM_LABELS), surface, weights.references, fits
         )
 
-    def competing(self, logits: np.ndarray) -> np.ndarray:
-        """(N, L) logits, each judged alone, lowered where a box's labels together would be over certain.
+    def competing(self, logits: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+        """(N, L) logits, each judged alone, as those of a choice. Synonyms, such as cup and mug, do not compete.
 
-        So a label that does not fit costs the others nothing. Synonyms, such as cup and mug, do not compete.
+        Nor does a label that another box in the same crop explains: a cup with a spoon beside it is no less a cup.
         """
-        own, chances = unit(self.embeddings - self.everyday.mean(0)), expit(logits.astype(float))
-        return logit(chances / np.maximum(chances + chances @ (own @ own.T < SYNONYM), 1)).clip(-20, 20)
+        own, fit = unit(self.embeddings - self.everyday.mean(0)), overlaps(boxes, boxes)
+        is_near = (shared_areas(boxes, boxes) > _IN_CROP * np.minimum.outer(areas(boxes), areas(boxes))) & (fit < 0.8)
+        is_explained = (is_near[..., None] & (logits[None] > np.maximum(logits[:, None], 0))).any(1)
+        return logits - np.log1p((np.exp(logits) * ~is_explained) @ (own @ own.T < SYNONYM))
 
 
 @lru_cache(4096)

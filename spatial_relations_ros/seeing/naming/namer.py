@@ -100,7 +100,9 @@ class Namer:
         else:
             network, features = "label", np.concatenate([first_opinion[rows], second_opinion], -1)
         (scale, bias), named = self._weights.calibrations[network], []
-        logits = scale * words.competing(self._weights.networks[network](features)[..., 0]) + bias
+        logits = (
+            scale * words.competing(self._weights.networks[network](features)[..., 0], proposals.boxes[indices]) + bias
+        )
         for spot, index, embedding, row in zip(known, indices.tolist(), embeddings, logits, strict=True):
             spot.keyframes += 1
             weight = max(1 / spot.keyframes, _LEAST_WEIGHT)
