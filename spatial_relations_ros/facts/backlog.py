@@ -8,6 +8,7 @@ import numpy as np
 from ..core.scene import SECOND, Scene
 from ..world.objects import WorldObject
 from ..world.world import World
+from .consistency import IN
 from .evidence import IS_VIEW, WEAKEST_VOTE, frame_evidence
 from .working_set import WorkingSet
 
@@ -34,6 +35,10 @@ class _Frame:
             votes[..., IS_VIEW] = np.nan
         # A reused prediction says that nothing changed. It is no second opinion on a doubtful relation.
         counted = votes if scene.fresh else np.where(np.abs(votes) <= WEAKEST_VOTE, 0, votes)
+        # A fact about things that have places is kept for good, so a doubtful view of them makes no on or in true.
+        unmoved = np.array([working.members[n].is_settled and not working.members[n].was_carried for n in slots], bool)
+        is_lasting = (unmoved[:, None] & unmoved)[..., None] & (np.arange(votes.shape[2]) <= IN)
+        counted = np.where(is_lasting & (counted > 0) & (counted <= WEAKEST_VOTE), 0, counted)
         for cell in evidence.gather(slots, counted, chances, scene.stamp_ns, self.elapsed, settle_time):
             if not working.members[cell[0]].is_settled:
                 evidence.end_other_supports(cell)

@@ -1,14 +1,19 @@
 import itertools
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import at, scene_of
+from phrases import BOTH, World
 from room import view_of
 
 from spatial_relations_ros import Observer
 from spatial_relations_ros.core.errors import InputError
+from spatial_relations_ros.core.scene import Place, Viewpoint
+from spatial_relations_ros.facts.model import FALSE, TRUE
 
 TWINS = [("cup", (-0.2, 0)), ("cup", (0.2, 0)), ("block", (0, 0.1)), ("apple", (0, 0.1, 0.08))]
 
@@ -146,3 +151,14 @@ def test_a_remembered_object_beyond_max_objects_keeps_what_was_believed():
     after = robot.look([(label, (x + 3, *rest)) for label, (x, *rest) in TWINS], x=3)
     assert (after.holds("block_1", "clear"), after.holds("apple_1", "clear")) == (False, before.holds("apple_1 clear"))
     assert after.holds("cup_1", "left_of", "cup_2") is None
+
+
+def test_a_doubtful_view_makes_no_lasting_fact_true():
+    world, viewpoint = World(), Viewpoint("map", np.eye(4), (500, 500, 320, 240))
+    for true, chance, expected in (([], 0.95, FALSE), (["cup on book"], 0.55, FALSE), (["cup on book"], 0.95, TRUE)):
+        for _ in range(30):
+            world.seconds += 0.1
+            scene = scene_of(at(world.seconds), BOTH, true, chance=chance)
+            objects = tuple(replace(item, place=Place((0, 0, 1), (0.1, 0.1, 0.1))) for item in scene.objects)
+            world.state.update(replace(scene, objects=objects, viewpoint=viewpoint))
+        assert world.truth() == expected
