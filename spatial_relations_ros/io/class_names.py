@@ -74,11 +74,20 @@ def _without_heading(names: list[str]) -> list[str]:
 
 def _from_table(lines: list[str]) -> list[tuple[object, object]]:
     delimiter = max(",;\t", key="".join(lines).count)
-    rows = [[cell.strip() for cell in row] for row in csv.reader(filter(None, lines), delimiter=delimiter)]
+    table = [
+        [" ".join(cell.split()) for cell in row] for row in csv.reader(map("{}\n".format, lines), delimiter=delimiter)
+    ]
+    rows = [cells for row in table if (cells := [cell for cell in row if cell])]  # spreadsheets pad with empty cells
     if all(len(row) == 1 for row in rows):
-        return list(enumerate(_without_heading([row[0] for row in rows])))
+        names = [row[0] for row in rows]
+        return (
+            []
+            if names and names[-1].isdecimal() and all(map(str.isdecimal, names[1:]))
+            else list(enumerate(_without_heading(names)))
+        )
     while rows and not any(cell.isdecimal() for cell in rows[0]):
         rows = rows[1:]
+    rows = [row for row in rows if not (len(row) == 1 and row[0].isdecimal())]  # a number that is not in use
     if any(len(row) != 2 for row in rows):
         return []
     return [(row[0], row[1]) if row[0].isdecimal() else (row[1], row[0]) for row in rows]

@@ -53,6 +53,8 @@ def test_other_programs_boxes_are_unchecked_records(tmp_path, name, text):
         ("n.txt", "\ufeff0: person\r\n1: tea cup\r\n"),
         ("n.yaml", "classes: [person, tea cup]"),
         ("n.csv", "id;name\n0;person\n1;tea cup"),
+        ("n.csv", "id,name,\n,,\n0,person,\n1,tea cup,\n,,"),
+        ("n.csv", '0,person\n1,"tea\ncup"'),
         ("n.csv", "class_name\nperson\ntea cup"),
         ("n.csv", "Class Name\r\nperson\r\ntea cup\r\n"),
     ],
@@ -66,6 +68,13 @@ def test_another_form_is_refused_with_those_that_work(tmp_path):
     (tmp_path / "n.pbtxt").write_text("item {\n id: 1\n name: 'cup'\n}")
     with pytest.raises(InputError, match="one name a line"):
         read_class_names(tmp_path / "n.pbtxt")
+
+
+@pytest.mark.parametrize("text", ["id\n0\n1", "id,name\n0,\n1,"])
+def test_class_numbers_with_no_names_are_refused(tmp_path, text):
+    (tmp_path / "n.csv").write_text(text)
+    with pytest.raises(InputError, match="holds no class names"):
+        read_class_names(tmp_path / "n.csv")
 
 
 @pytest.mark.parametrize("first", ["label", "Classes of the kitchen model"])

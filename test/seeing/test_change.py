@@ -18,7 +18,7 @@ BASE = picture() // 2 + 40
 class BlindFinder:
     device = "cpu"
 
-    def propose(self, rgb, labels):
+    def propose(self, rgb, labels, memory):
         return Proposals(np.zeros((0, 4)), np.zeros((0, len(labels))), np.zeros((0, 0)))
 
 

@@ -43,8 +43,24 @@ def grounding_dino():
     return transformers.GroundingDinoForObjectDetection(config), transformers.GroundingDinoProcessor(images, tokenizer)
 
 
+def sam_3():
+    stage = {"hidden_size": 32, "num_attention_heads": 2}
+    layers = stage | {"num_layers": 1, "intermediate_size": 32}
+    backbone = TINY | {"image_size": 112, "pretrain_image_size": 112, "window_size": 4, "global_attn_indexes": [0]}
+    config = transformers.Sam3Config(
+        vision_config={"backbone_config": transformers.Sam3ViTConfig(**backbone), "fpn_hidden_size": 32},
+        text_config=TINY | {"max_position_embeddings": 32},
+        geometry_encoder_config=layers,
+        detr_encoder_config=layers,
+        detr_decoder_config=layers | {"num_queries": 10},
+        mask_decoder_config=stage,
+    )
+    images = transformers.Sam3ImageProcessor(size={"height": 112, "width": 112})
+    return transformers.Sam3Model(config), transformers.Sam3Processor(images, clip_tokenizer())
+
+
 @pytest.mark.usefixtures("shared_towers")
-@pytest.mark.parametrize("make", [owl_v2, grounding_dino])
+@pytest.mark.parametrize("make", [owl_v2, grounding_dino, sam_3])
 def test_another_finder_gives_boxes_that_are_named_and_followed(make, tmp_path):
     torch.manual_seed(0)
     for part in make():

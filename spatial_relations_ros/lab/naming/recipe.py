@@ -204,9 +204,8 @@ class NamingRecipe:
         outcomes = []
         for each, own in zip(shortlists, logits, strict=True):
             labels = each.photo.labels
-            rows = (
-                self._labels(labels).competing(own.reshape(len(each.boxes), -1)[:, : len(labels)], each.boxes).tolist()
-            )
+            alone = own.reshape(len(each.boxes), -1)[:, : len(labels)]
+            rows = self._labels(labels).competing(alone, each.boxes, each.embeddings).tolist()
             true, _, counts = each.photo.label_targets(each.boxes, labels, self._likeness)
             named = [
                 Named(n, each.boxes[n], dict(zip(labels, row, strict=True)), each.embeddings[n])

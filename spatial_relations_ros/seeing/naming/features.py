@@ -18,6 +18,8 @@ WHOLE, GRIPPER, SURFACE = range(len(TRAITS))
 SYNONYM = 0.45  # the likeness from which two words may mean one thing
 _NEIGHBOURS = 10
 _IN_CROP = 0.3  # share of the smaller of two boxes that lies in the other
+_UNLIKE, _ALIKE = 0.8, 0.9  # cosines between two crops
+_OUTSHONE = 2.0  # the most that a logit loses to a surer box
 
 
 @dataclass(frozen=True)
@@ -49,15 +51,27 @@ class Labels:
             embeddings, everyday, likeness, rivals, np.isin(words, ARM_LABELS), surface, weights.references, fits
         )
 
-    def competing(self, logits: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    def competing(self, logits: np.ndarray, boxes: np.ndarray, crops: np.ndarray) -> np.ndarray:
         """(N, L) logits, each judged alone, as those of a choice. Synonyms, such as cup and mug, do not compete.
 
         Nor does a label that another box in the same crop explains: a cup with a spoon beside it is no less a cup.
         """
-        own, fit = unit(self.embeddings - self.everyday.mean(0)), overlaps(boxes, boxes)
-        is_near = (shared_areas(boxes, boxes) > _IN_CROP * np.minimum.outer(areas(boxes), areas(boxes))) & (fit < 0.8)
+        own = unit(self.embeddings - self.everyday.mean(0))
+        is_apart = shared_areas(boxes, boxes) <= _IN_CROP * np.minimum.outer(areas(boxes), areas(boxes))
+        is_near = ~is_apart & (overlaps(boxes, boxes) < 0.8)
         is_explained = (is_near[..., None] & (logits[None] > np.maximum(logits[:, None], 0))).any(1)
-        return logits - np.log1p((np.exp(logits) * ~is_explained) @ (own @ own.T < SYNONYM))
+        chosen = logits - np.log1p((np.exp(logits) * ~is_explained) @ (own @ own.T < SYNONYM))
+        return chosen - _OUTSHONE * _outshone(chosen, is_apart, crops)
+
+
+def _outshone(logits: np.ndarray, is_apart: np.ndarray, crops: np.ndarray) -> np.ndarray:
+    """(N, L) from 0 to 1: how far surer boxes have the label, and none of them looks like this one.
+
+    The user's word is then accounted for, and things that share a word tend to look alike. No logit is raised.
+    """
+    surer = np.clip(logits[None] - logits[:, None], 0, 1) * expit(logits)[None] * is_apart[..., None]
+    alike = np.interp(crops @ crops.T, (_UNLIKE, _ALIKE), (0, 1))[..., None]
+    return surer.max(1) - (alike * surer).max(1)
 
 
 @lru_cache(4096)

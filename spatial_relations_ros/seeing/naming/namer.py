@@ -100,9 +100,8 @@ class Namer:
         else:
             network, features = "label", np.concatenate([first_opinion[rows], second_opinion], -1)
         (scale, bias), named = self._weights.calibrations[network], []
-        logits = (
-            scale * words.competing(self._weights.networks[network](features)[..., 0], proposals.boxes[indices]) + bias
-        )
+        alone = self._weights.networks[network](features)[..., 0]
+        logits = scale * words.competing(alone, proposals.boxes[indices], embeddings) + bias
         for spot, index, embedding, row in zip(known, indices.tolist(), embeddings, logits, strict=True):
             spot.keyframes += 1
             weight = max(1 / spot.keyframes, _LEAST_WEIGHT)
