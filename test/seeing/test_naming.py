@@ -1,0 +1,32 @@
+"""How labels and boxes compete, on made-up logits."""
+
+import numpy as np
+import pytest
+
+from spatial_relations_ros.seeing.naming.features import Labels
+from spatial_relations_ros.seeing.naming.weights import read_naming_weights
+
+APART = np.array([[0.0, 0, 50, 50], [100, 0, 150, 50]])
+NESTED = np.array([[0.0, 0, 100, 100], [30, 30, 60, 60]])
+ALIKE, UNLIKE = np.array([[1.0, 0], [1, 0]]), np.eye(2)
+
+
+def competing(words, logits, boxes, crops):
+    weights = read_naming_weights()
+    labels = Labels.of(words, np.array([weights.checker_words[word] for word in words]), weights)
+    return labels.competing(np.array(logits, float), boxes[: len(logits)], crops[: len(logits)])
+
+
+def test_unrelated_labels_share_a_box_and_synonyms_do_not():
+    assert (competing(["banana", "corn"], [[2, 2]], APART, ALIKE) < 0).all()
+    assert competing(["cup", "mug"], [[2, 2]], APART, ALIKE).tolist() == [[2, 2]]
+
+
+def test_a_label_that_a_box_in_the_same_crop_explains_is_no_rival():
+    assert competing(["bowl", "banana"], [[2, 1], [-9, 3]], NESTED, UNLIKE)[0, 0] == pytest.approx(2)
+
+
+def test_a_surer_box_casts_doubt_only_on_boxes_that_do_not_look_like_it():
+    assert competing(["cup"], [[3], [1]], APART, ALIKE).tolist() == [[3], [1]]
+    (surer,), (other,) = competing(["cup"], [[3], [1]], APART, UNLIKE)
+    assert surer == 3 and other < 0
