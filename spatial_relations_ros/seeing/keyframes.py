@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logit
 
-from .finders.owl.incremental import PatchMemory
 from .finders.proposals import ARM_LABELS, Finder, Proposals
 from .following.picture import Picture
 from .naming.features import GRIPPER, TRAITS, trait_features
@@ -29,7 +28,6 @@ class Keyframe:
 class KeyframeReader:
     def __init__(self, finder: Finder, namer: Namer, weights: NamingWeights):
         self.finder, self.namer, self._weights = finder, namer, weights
-        self._memory = PatchMemory()
 
     def prepare(self, labels: Sequence[str]) -> None:
         self.finder.prepare([*labels, *ARM_LABELS])
@@ -42,9 +40,7 @@ class KeyframeReader:
 
         The boxes in `settled` need no further opinion on their labels.
         """
-        if warp is None:
-            self._memory = PatchMemory()
-        proposals = self.finder.propose(rgb, [*labels, *ARM_LABELS], self._memory)
+        proposals = self.finder.propose(rgb, [*labels, *ARM_LABELS])
         traits = self._traits(proposals, picture.size)
         grippers = best_apart(proposals.boxes, traits[:, GRIPPER], logit(_LEAST_GRIPPER), _MOST_GRIPPERS, _SAME_GRIPPER)
         named = self.namer.name(rgb, picture, proposals, traits, labels, warp, settled) if labels else []

@@ -139,10 +139,12 @@ class Pipeline:
         objects = [] if cues.blind else objects
         objects, small = self._identify(shot, objects), thumbnail(rgb)
         started = time.perf_counter()
-        earlier = reuse.earlier(small, (width, height), objects, shot.stamp_ns) if settings.skip_unchanged else None
+        earlier = None
+        if settings.skip_unchanged:
+            earlier = reuse.earlier(small, (width, height), objects, shot.stamp_ns, cues.followed)
         prediction = earlier or self._predict(rgb, objects, cues)
         if not earlier:
-            reuse.keep(prediction, objects)
+            reuse.keep(prediction, objects, shot.stamp_ns)
         model_seconds = time.perf_counter() - started
         prediction, objects, viewpoint = _located(prediction, objects, shot)
         motion = cues.motion if shot.cues or cues.blind else STILL if earlier else self._motion.measure(rgb)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from helpers import STACK, at, picture, predictor
 
+from spatial_relations_ros.core.scene import Cues, changed
 from spatial_relations_ros.seeing.finders.proposals import Proposals
 from spatial_relations_ros.seeing.following.follower import Follower
 from spatial_relations_ros.seeing.keyframes import KeyframeReader
@@ -18,7 +19,7 @@ BASE = picture() // 2 + 40
 class BlindFinder:
     device = "cpu"
 
-    def propose(self, rgb, labels, memory):
+    def propose(self, rgb, labels):
         return Proposals(np.zeros((0, 4)), np.zeros((0, len(labels))), np.zeros((0, 0)))
 
 
@@ -63,3 +64,17 @@ def test_the_relation_model_runs_again_only_after_a_change(change):
     pipeline = Pipeline(predictor("boxes"), RelationSettings())
     fresh = [pipeline.relate_shot(Shot(rgb, STACK, stamp, "camera")).scene.fresh for stamp, rgb in noisy_frames(change)]
     assert (any(fresh[15:30]), any(fresh[30:])) == (False, change != "none")
+
+
+@pytest.mark.parametrize(("share", "runs"), [(0.1, [0, 5]), (0.4, list(range(10)))])
+def test_a_followed_thing_is_related_again_after_half_a_second_or_a_real_move(share, runs):
+    pipeline, first, fresh = Pipeline(predictor("boxes"), RelationSettings()), STACK[0], []
+    size = max(first.box[2] - first.box[0], first.box[3] - first.box[1])
+    for step in range(10):
+        moved = changed(first, box=tuple(np.add(first.box, np.array([1, 0, 1, 0]) * share * size * (step % 2))))
+        fresh.append(
+            pipeline.relate_shot(
+                Shot(BASE, [moved, *STACK[1:]], at(step / 10), "camera", cues=Cues(followed=True))
+            ).scene.fresh
+        )
+    assert np.flatnonzero(fresh).tolist() == runs

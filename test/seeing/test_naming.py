@@ -4,17 +4,18 @@ import numpy as np
 import pytest
 
 from spatial_relations_ros.seeing.naming.features import Labels
+from spatial_relations_ros.seeing.naming.shortlist import shortlist
 from spatial_relations_ros.seeing.naming.weights import read_naming_weights
 
 APART = np.array([[0.0, 0, 50, 50], [100, 0, 150, 50]])
-NESTED = np.array([[0.0, 0, 100, 100], [30, 30, 60, 60]])
+NESTED = np.array([[0.0, 0, 100, 100], [25, 25, 75, 75]])
 ALIKE, UNLIKE = np.array([[1.0, 0], [1, 0]]), np.eye(2)
 
 
-def competing(words, logits, boxes, crops):
+def competing(words, logits, boxes, crops, whole=(0, 0)):
     weights = read_naming_weights()
     labels = Labels.of(words, np.array([weights.checker_words[word] for word in words]), weights)
-    return labels.competing(np.array(logits, float), boxes[: len(logits)], crops[: len(logits)])
+    return labels.competing(*(np.array(each, float)[: len(logits)] for each in (logits, boxes, crops, whole)))
 
 
 def test_unrelated_labels_share_a_box_and_synonyms_do_not():
@@ -30,3 +31,14 @@ def test_a_surer_box_casts_doubt_only_on_boxes_that_do_not_look_like_it():
     assert competing(["cup"], [[3], [1]], APART, ALIKE).tolist() == [[3], [1]]
     (surer,), (other,) = competing(["cup"], [[3], [1]], APART, UNLIKE)
     assert surer == 3 and other < 0
+
+
+def test_a_thing_in_a_container_is_checked_though_the_finder_gives_both_one_label():
+    for logits in ([[-0.9], [-0.1]], [[-0.1], [-2.0]]):
+        assert sorted(shortlist(NESTED, np.array(logits), ["sponge"], np.array([2.6, 2.1]), -4)) == [0, 1]
+    assert shortlist(NESTED, np.array([[1.0], [-2]]), ["carrot"], np.array([2, -1]), -4) == [0]
+
+
+def test_a_thing_comes_before_a_part_of_it_and_a_group_that_it_is_in():
+    assert competing(["carrot"], [[1], [2]], NESTED, ALIKE, whole=(2, 0)).argmax() == 0
+    assert competing(["carrot"], [[2], [1]], NESTED, ALIKE, whole=(0, 2)).argmax() == 1

@@ -44,6 +44,7 @@ class _Shortlist:
     boxes: np.ndarray
     first_opinion: np.ndarray  # the gate's features and its logit, for each box and label
     embeddings: np.ndarray
+    whole: np.ndarray  # the logit of that trait
 
 
 class NamingRecipe:
@@ -156,15 +157,10 @@ class NamingRecipe:
             rgb, proposals, size = self._look_at(photo, photo.more_absent)
             labels = self._labels(photo.labels + photo.more_absent)
             gate = gates[photo.fold](features := gate_features(proposals, traits_of[photo.path], labels, size))
-            best = shortlist(
-                proposals.boxes,
-                gate[:, : len(photo.labels), 0],
-                photo.labels,
-                traits_of[photo.path][:, WHOLE],
-                LEAST_GATE_LOGIT,
-            )
+            whole = traits_of[photo.path][:, WHOLE]
+            best = shortlist(proposals.boxes, gate[:, : len(photo.labels), 0], photo.labels, whole, LEAST_GATE_LOGIT)
             boxes, opinion = proposals.boxes[best], np.concatenate([features[best], gate[best]], -1)
-            found.append(_Shortlist(photo, size, boxes, opinion, self._checker.embed(rgb, boxes)))
+            found.append(_Shortlist(photo, size, boxes, opinion, self._checker.embed(rgb, boxes), whole[best]))
         return found
 
     def _choose_references(self, shortlists: list[_Shortlist]) -> list[NamingWeights]:
@@ -205,7 +201,7 @@ class NamingRecipe:
         for each, own in zip(shortlists, logits, strict=True):
             labels = each.photo.labels
             alone = own.reshape(len(each.boxes), -1)[:, : len(labels)]
-            rows = self._labels(labels).competing(alone, each.boxes, each.embeddings).tolist()
+            rows = self._labels(labels).competing(alone, each.boxes, each.embeddings, each.whole).tolist()
             true, _, counts = each.photo.label_targets(each.boxes, labels, self._likeness)
             named = [
                 Named(n, each.boxes[n], dict(zip(labels, row, strict=True)), each.embeddings[n])

@@ -6,8 +6,6 @@ from typing import Protocol
 
 import numpy as np
 
-from .owl.incremental import PatchMemory
-
 ARM_LABELS = ("robot arm", "robot gripper", "hand")  # always asked for, and never reported as objects
 
 
@@ -27,5 +25,4 @@ class Finder(Protocol):
     def prepare(self, labels: Sequence[str]) -> None:
         """Do the work that depends only on the labels. Raises InputError for one that the model cannot take."""
 
-    def propose(self, rgb: np.ndarray, labels: Sequence[str], memory: PatchMemory | None = None) -> Proposals:
-        """With a camera's `memory`, a finder may look only at what has changed since its last frame."""
+    def propose(self, rgb: np.ndarray, labels: Sequence[str]) -> Proposals: ...

@@ -35,7 +35,7 @@ class ZeroShotFinder:
     def prepare(self, labels: Sequence[str]) -> None:
         """These models read the labels anew with each frame."""
 
-    def propose(self, rgb: np.ndarray, labels: Sequence[str], memory: object = None) -> Proposals:
+    def propose(self, rgb: np.ndarray, labels: Sequence[str]) -> Proposals:
         found = sorted(self._detect(Image.fromarray(rgb), labels), reverse=True)[:_MOST_BOXES]
         scores = np.zeros((len(found), len(labels)), np.float32)
         for row, (score, label, _) in enumerate(found):

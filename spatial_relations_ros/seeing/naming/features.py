@@ -10,7 +10,7 @@ from scipy.special import expit, logsumexp, softmax
 from ...core.geometry.boxes import areas, centre, overlaps, shared_areas, sides
 from ..finders.proposals import ARM_LABELS, Proposals
 from ..towers.text import unit
-from .shortlist import TABLES
+from .shortlist import TABLES, nested
 from .weights import CHECKER_SCALE, NamingWeights
 
 TRAITS = ("whole", "gripper", "surface")  # what the `traits` network says of a box, whatever its label
@@ -19,6 +19,7 @@ SYNONYM = 0.45  # the likeness from which two words may mean one thing
 _NEIGHBOURS = 10
 _IN_CROP = 0.3  # share of the smaller of two boxes that lies in the other
 _UNLIKE, _ALIKE = 0.8, 0.9  # cosines between two crops
+_LIKELY_LOGIT = -0.5  # about 0.6, once calibrated
 _OUTSHONE = 2.0  # the most that a logit loses to a surer box
 
 
@@ -51,7 +52,7 @@ class Labels:
             embeddings, everyday, likeness, rivals, np.isin(words, ARM_LABELS), surface, weights.references, fits
         )
 
-    def competing(self, logits: np.ndarray, boxes: np.ndarray, crops: np.ndarray) -> np.ndarray:
+    def competing(self, logits: np.ndarray, boxes: np.ndarray, crops: np.ndarray, whole: np.ndarray) -> np.ndarray:
         """(N, L) logits, each judged alone, as those of a choice. Synonyms, such as cup and mug, do not compete.
 
         Nor does a label that another box in the same crop explains: a cup with a spoon beside it is no less a cup.
@@ -61,7 +62,15 @@ class Labels:
         is_near = ~is_apart & (overlaps(boxes, boxes) < 0.8)
         is_explained = (is_near[..., None] & (logits[None] > np.maximum(logits[:, None], 0))).any(1)
         chosen = logits - np.log1p((np.exp(logits) * ~is_explained) @ (own @ own.T < SYNONYM))
-        return chosen - _OUTSHONE * _outshone(chosen, is_apart, crops)
+        chosen -= _OUTSHONE * _outshone(chosen, is_apart, crops)
+        return _wholes_first(chosen, boxes, whole)
+
+
+def _wholes_first(logits: np.ndarray, boxes: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """A likely thing comes just before a part of it, and before a group that it is in."""
+    is_likely = (logits > _LIKELY_LOGIT) & (logits == logits.max(1, keepdims=True))
+    gives_way = (nested(boxes) | nested(boxes).T) & (whole > whole[:, None])
+    return np.minimum(logits, np.where(gives_way[..., None] & is_likely, logits - 0.1, np.inf).min(1))
 
 
 def _outshone(logits: np.ndarray, is_apart: np.ndarray, crops: np.ndarray) -> np.ndarray:

@@ -101,7 +101,7 @@ class Namer:
             network, features = "label", np.concatenate([first_opinion[rows], second_opinion], -1)
         (scale, bias), named = self._weights.calibrations[network], []
         alone = self._weights.networks[network](features)[..., 0]
-        logits = scale * words.competing(alone, proposals.boxes[indices], embeddings) + bias
+        logits = scale * words.competing(alone, proposals.boxes[indices], embeddings, traits[indices, WHOLE]) + bias
         for spot, index, embedding, row in zip(known, indices.tolist(), embeddings, logits, strict=True):
             spot.keyframes += 1
             weight = max(1 / spot.keyframes, _LEAST_WEIGHT)

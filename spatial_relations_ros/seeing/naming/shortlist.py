@@ -9,6 +9,7 @@ from ...core.names import plain_label
 
 TABLES = ("table", "counter", "desk", "floor")
 LEAST_GATE_LOGIT = -4.0  # about 2%
+_SECOND_CHANCES, _PROMISING_LOGIT = 4, -1.0
 _MOST_BOXES, _SAME_BOX, _COPY = 16, 0.5, 0.7
 _SAME_LABELS_BOX, _PART = 0.35, 0.6  # an overlap, and the share of one box that lies in the other
 _WITHIN, _MOST_PARTS = 0.85, 6  # a part lies this much in its whole, whose box is at most this many times as large
@@ -34,24 +35,31 @@ def is_table(label: str) -> bool:
 def shortlist(
     boxes: np.ndarray, logits: np.ndarray, names: Sequence[str], whole: np.ndarray, least: float
 ) -> list[int]:
-    """`logits` are (K, `names`), and `whole` those of being a whole object. Each thing gets one box."""
+    """`logits` are (K, `names`), and `whole` those of being a whole object."""
     if not logits.size:
         return []
-    labels, scores, kept = logits.argmax(1), logits.max(1), list[int]()
-    sizes, is_likely = areas(boxes), scores >= least
-    # Half a carrot is as much a carrot to both models as the whole one is.
-    is_part = (shared_areas(boxes, boxes) > _WITHIN * sizes[:, None]) & (labels[:, None] == labels) & is_likely
-    is_part &= (sizes > sizes[:, None]) & (sizes < _MOST_PARTS * sizes[:, None]) & (whole > whole[:, None])
-    tables, rest = np.array(list(map(is_table, names)))[labels], np.where(is_part.any(1), -np.inf, scores)
-    kinds = (
-        best_apart(boxes, np.where(own, rest, -np.inf), max(least, -1e9), 4 * _MOST_BOXES) for own in (tables, ~tables)
-    )
+    labels, scores, least = logits.argmax(1), logits.max(1), max(least, -1e9)
+    # To both models, half a carrot is as much a carrot as the whole one.
+    is_part = (nested(boxes) & (whole > whole[:, None]) & (labels[:, None] == labels) & (scores >= least)).any(1)
+    tables, rest = np.array(list(map(is_table, names)))[labels], np.where(is_part, -np.inf, scores)
+    kinds = (best_apart(boxes, np.where(own, rest, -np.inf), least, 4 * _MOST_BOXES) for own in (tables, ~tables))
+    kept: list[int] = []
     for index in sorted((index for own in kinds for index in own), key=lambda index: -scores[index]):
         if not any(labels[index] == labels[other] and are_one_thing(boxes[index], boxes[other]) for other in kept):
             kept.append(index)
+    # The finder often gives a bowl and the block in it one wrong label, so what it rules out gets the places left.
+    is_new = overlaps(boxes, boxes[kept]).max(1, initial=0) < _SAME_BOX
+    is_promising = is_new & ~tables & ((whole > 0) | (scores > _PROMISING_LOGIT))
+    kept += best_apart(boxes, np.where(is_promising, scores, -np.inf), least, _SECOND_CHANCES)
     # The box of a thing must not depend on which labels are asked for, as a few pixels change the second opinion.
     copies = overlaps(boxes[kept[:_MOST_BOXES]], boxes) > _COPY
     return list(dict.fromkeys(np.where(copies, whole, -np.inf).argmax(1).tolist()))
+
+
+def nested(boxes: np.ndarray) -> np.ndarray:
+    """(K, K): whether the first lies in the second as a part would."""
+    sizes = areas(boxes)[:, None]
+    return (shared_areas(boxes, boxes) > _WITHIN * sizes) & (sizes < sizes.T) & (_MOST_PARTS * sizes > sizes.T)
 
 
 def are_one_thing(box: np.ndarray, other: np.ndarray) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 from ...core.files import read_json
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
-GRAPH, EXPORT_VERSION = "image_tower.onnx", 2  # an exported folder has this too, and only the text weights
+GRAPH, EXPORT_VERSION = "image_tower.onnx", 1  # an exported folder has this too, and only the text weights
 
 
 @dataclass(frozen=True)

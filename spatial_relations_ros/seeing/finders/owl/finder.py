@@ -4,13 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ....models.runtimes.onnx_session import Session
 from ...towers.checkpoint import read_shape
 from ...towers.opening import open_towers
 from ...towers.text import Vocabulary
 from ..proposals import Proposals
 from .checkpoint import FILES, VISION
-from .incremental import CONTEXT, IncrementalTower, PatchMemory
 from .patches import fitted
 from .text_tower import embed_labels
 
@@ -20,18 +18,15 @@ class OwlFinder:
         """`everyday` are the embeddings of everyday words by the checkpoint that naming was fitted to."""
         self.tower, folder = open_towers(str(__package__), model, FILES, device, threads)
         self.device, self._shape = self.tower.device, read_shape(folder, "vision", VISION)
-        if isinstance(self.tower, Session) and CONTEXT in self.tower.input_shapes:
-            self.tower = IncrementalTower(self.tower, self._shape.patch, self._shape.image_size // self._shape.patch)
         self.vocabulary = Vocabulary(lambda labels: embed_labels(folder, labels))
         self._everyday = np.array(list(everyday.values())) if self.vocabulary.adopt(everyday) else None
 
     def prepare(self, labels: Sequence[str]) -> None:
         self.vocabulary.embed(labels)
 
-    def propose(self, rgb: np.ndarray, labels: Sequence[str], memory: PatchMemory | None = None) -> Proposals:
+    def propose(self, rgb: np.ndarray, labels: Sequence[str]) -> Proposals:
         inputs, square = fitted(rgb, self._shape.image_size, self._shape.patch)
-        tower = self.tower
-        outputs = tower.update(inputs, memory) if memory and isinstance(tower, IncrementalTower) else tower.run(inputs)
+        outputs = self.tower.run(inputs)
         centres, sizes = outputs["boxes"][:, :2] * square, outputs["boxes"][:, 2:] * square
         boxes = np.clip(np.hstack([centres - sizes / 2, centres + sizes / 2]), 0, rgb.shape[1::-1] * 2)
         embeddings, (shift, scale) = outputs["embeddings"].astype(np.float32), outputs["scoring"].T[..., None]

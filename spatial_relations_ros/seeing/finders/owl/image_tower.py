@@ -1,18 +1,16 @@
 """OWL-ViT's image side in torch: one box and one embedding for each patch. It runs on a GPU, and is exported."""
 
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import torch
 from timm.layers import QuickGELU
 from torch import Tensor, nn
-from torch.nn import functional
 
 from ...towers.blocks import Renaming, load_weights, transformer_blocks
 from ...towers.checkpoint import Shape, read_shape
 from ...towers.export import export_image_tower, sample_image
 from .checkpoint import MEAN, STD, TEXT, VISION
-from .incremental import CONTEXT, NEW_CONTEXT
 
 _CHECKPOINT_TO_OURS: Renaming = {
     r"^owlvit\.vision_model\.(embeddings\.)?": "",
@@ -52,64 +50,14 @@ class ImageTower(nn.Module):
 
         Gives each patch's box as centre and size, its embedding, and the shift and scale that make scores from that.
         """
-        return self.heads(self.blocks(self.tokens(image, cells)), cells)
-
-    def tokens(self, image: Tensor, cells: Tensor) -> Tensor:
         pixels = (image.to(self.positions) / 255 - self.mean) / self.std
         patches = self.patch_embedding(pixels.permute(2, 0, 1)[None]).flatten(2)[0].T + self.positions[1:][cells]
-        return self.pre_layernorm(torch.cat([(self.class_embedding + self.positions[0])[None], patches])[None])
-
-    def heads(self, tokens: Tensor, cells: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        tokens = self.post_layernorm(tokens)[0]
+        tokens = torch.cat([(self.class_embedding + self.positions[0])[None], patches])[None]
+        tokens = self.post_layernorm(self.blocks(self.pre_layernorm(tokens)))[0]
         features = self.layer_norm(tokens[1:] * tokens[:1])
-        scoring = torch.cat([self.logit_shift(features), functional.elu(self.logit_scale(features)) + 1], 1)
+        scoring = torch.cat([self.logit_shift(features), nn.functional.elu(self.logit_scale(features)) + 1], 1)
         boxes = (self.box_head(features) + self.priors[cells]).sigmoid()
-        return boxes, functional.normalize(self.embedding(features), dim=1), scoring
-
-
-class _Attention(torch.autograd.Function):
-    """ONNX Runtime's operator for it, which takes more keys than queries and is faster than its parts."""
-
-    @staticmethod
-    def forward(_: Any, queries: Tensor, keys: Tensor, values: Tensor, heads: int) -> Tensor:
-        parts = (part.unflatten(-1, (heads, -1)).transpose(1, 2) for part in (queries, keys, values))
-        return functional.scaled_dot_product_attention(*parts).transpose(1, 2).flatten(2)
-
-    @staticmethod
-    def symbolic(graph: Any, queries: Any, keys: Any, values: Any, heads: int) -> Any:
-        attended = graph.op("com.microsoft::MultiHeadAttention", queries, keys, values, num_heads_i=heads)
-        return attended.setType(queries.type())
-
-
-class _BlockInContext(nn.Module):
-    def __init__(self, block: Any):
-        super().__init__()
-        self.norm1, self.attn, self.norm2, self.mlp = block.norm1, block.attn, block.norm2, block.mlp
-
-    def forward(self, tokens: Tensor, context: Tensor) -> tuple[Tensor, Tensor]:
-        queries, *own = self.attn.qkv(self.norm1(tokens)).split(tokens.shape[-1], -1)
-        keys, values = (torch.cat([new, context[n][None]], 1) for n, new in enumerate(own))
-        tokens = tokens + self.attn.proj(_Attention.apply(queries, keys, values, self.attn.num_heads))
-        return tokens + self.mlp(self.norm2(tokens)), torch.cat(own)[:, 1:]
-
-
-class _TowerInContext(nn.Module):
-    """The exported form: its patches also attend to the stored keys and values of others. See incremental.py."""
-
-    outputs = (*ImageTower.outputs, NEW_CONTEXT)
-    varying_axes: ClassVar = ImageTower.varying_axes | {CONTEXT: {2: "other_patches"}}
-
-    def __init__(self, tower: ImageTower):
-        super().__init__()
-        self.blocks, self.ends = nn.ModuleList(map(_BlockInContext, tower.blocks)), tower
-        tower.blocks = nn.Sequential()
-
-    def forward(self, image: Tensor, cells: Tensor, context: Tensor) -> tuple[Tensor, ...]:
-        tokens, new_context = self.ends.tokens(image, cells), []
-        for layer, block in enumerate(self.blocks):
-            tokens, own = block(tokens, context[layer])
-            new_context.append(own)
-        return *self.ends.heads(tokens, cells), torch.stack(new_context)
+        return boxes, nn.functional.normalize(self.embedding(features), dim=1), scoring
 
 
 def _box_priors(grid: int) -> Tensor:
@@ -129,5 +77,4 @@ def load(folder: Path) -> ImageTower:
 def convert(source: str, target: str, precision: str) -> None:
     shape = read_shape(Path(source), "vision", VISION)
     sample = {"image": sample_image(shape.image_size), "cells": torch.arange((shape.image_size // shape.patch) ** 2)}
-    sample[CONTEXT] = torch.zeros(shape.depth, 2, 0, shape.width)
-    export_image_tower(_TowerInContext(load(Path(source))).eval(), sample, Path(target), precision == "int8")
+    export_image_tower(load(Path(source)), sample, Path(target), precision == "int8")
