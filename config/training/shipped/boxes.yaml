@@ -1,4 +1,4 @@
-# The boxes-only model, from which the default's heads start. tools/rebuild-weights sets the variables.
+# The boxes-only model from which the default's heads start. tools/rebuild-weights sets the variables.
 architecture: scene_boxes
 words: [table, counter, desk, floor, plate, saucer, tray, board, cloth, placemat, book, block, bowl, pot, pan, basket,
   crate, bin, container, sink, drawer, shelf, rack, box, cup, mug, glass, jar, can, bottle, lid, gripper, hand]
