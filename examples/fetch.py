@@ -44,8 +44,8 @@ class Outcome:
 
 
 class Robot:
-    def __init__(self, probe: Probe):
-        self._probe, self._now = probe, SECOND
+    def __init__(self, probe: Probe, lockstep: bool = True):
+        self._probe, self._now, self._lockstep = probe, SECOND, lockstep
         self._relations = probe.listen(RelationArray, "relations", keep=5)
         self._objects = probe.listen(Detection3DArray, "objects", keep=1)
         probe.set_clock(self._now, readers=3)
@@ -91,8 +91,8 @@ class Robot:
 
     def _look(self, aim: np.ndarray, yaw: float, seconds: float) -> None:
         probe = self._probe
-        for step in range(round(seconds / PERIOD)):
-            self._now += round(PERIOD * SECOND)
+        for step in range(steps := round(seconds / PERIOD)):
+            self._now, due = self._now + round(PERIOD * SECOND), time.monotonic() + PERIOD
             camera = ("head", "wrist")[step % 2]
             shot, header = self._room.shoot(camera, aim, yaw), ROS.header(self._now, f"{camera}_optical")
             probe.set_clock(self._now)
@@ -101,10 +101,13 @@ class Robot:
             probe.publish(f"{camera}/depth", to_depth_image(ROS, shot.depth, header))
             probe.publish(f"{camera}/image", to_image(ROS, shot.rgb, header))
             probe.publish(f"{camera}/detections", to_detections(ROS, shot.detections, header))
-            probe.answer_to(self._relations, self._now)
+            if self._lockstep or step == steps - 1:  # the robot waits for the last view before it drives on
+                probe.answer_to(self._relations, self._now)
+            else:
+                time.sleep(max(due - time.monotonic(), 0))
 
 
-def run_scenes(seeds: Iterable[int], model: str = "default") -> list[Outcome]:
+def run_scenes(seeds: Iterable[int], model: str = "default", lockstep: bool = True) -> list[Outcome]:
     kinds = ("image", "depth", "detections")
     topics = {
         f"{second}{kind}": f"/fetch/{camera}/{kind}"
@@ -116,7 +119,7 @@ def run_scenes(seeds: Iterable[int], model: str = "default") -> list[Outcome]:
     with Launch("two_cameras.launch.xml", parameters, **arguments, **topics) as nodes, Probe("fetch") as probe:
         for node in ("relation_node", "second_relation_node"):
             nodes.wait_for_log(node, "Loaded")
-        robot = Robot(probe)
+        robot = Robot(probe, lockstep)
         for seed in seeds:
             outcomes.append(robot.run(seed))
             print(f"scene {seed}: {outcomes[-1]}", flush=True)
@@ -128,8 +131,9 @@ if __name__ == "__main__":
     parser.add_argument("--scenes", type=int, default=3)
     parser.add_argument("--at-least", type=int, default=0, help="fail if fewer scenes reach the goal")
     parser.add_argument("--model", default="default")
+    parser.add_argument("--free-running", action="store_true", help="send frames in real time, ready or not")
     options = parser.parse_args()
     isolate()
-    results = run_scenes(range(options.scenes), options.model)
+    results = run_scenes(range(options.scenes), options.model, not options.free_running)
     print(f"Goal truly reached in {sum(result.reached for result in results)} of {len(results)} scenes.")
     sys.exit(sum(result.reached for result in results) < options.at_least)

@@ -34,7 +34,7 @@ from spatial_relations_ros.srv import EditFacts, GetProblem, QueryFacts
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tools"))
 from launch_xml import Launch
 
-PERIOD = 0.2  # of simulated time, which runs in lockstep with the nodes
+PERIOD = 0.2  # of simulated time, which by default runs in lockstep with the nodes
 MAX_STEPS = 30
 SLIPS, DROPS = 0.1, 0.1  # shares of the grasps
 
@@ -58,8 +58,8 @@ def plan_for(problem: str) -> list[list[str]] | None:
 
 
 class Robot:
-    def __init__(self, probe: Probe):
-        self._probe, self._now = probe, SECOND
+    def __init__(self, probe: Probe, lockstep: bool = True):
+        self._probe, self._now, self._lockstep = probe, SECOND, lockstep
         self._relations = probe.listen(RelationArray, "relations", keep=5)
         self._facts = probe.listen(FactArray, "facts", LATCHED, keep=1)
         probe.set_clock(self._now, readers=2)
@@ -149,26 +149,30 @@ class Robot:
 
     def _watch(self, steps: Iterable[object]) -> None:
         for _ in steps:
-            self._now += round(PERIOD * SECOND)
+            self._now, due = self._now + round(PERIOD * SECOND), time.monotonic() + PERIOD
             shot = self._cell.shoot((self._now - self._started) / SECOND)
             self._true_boxes[self._now] = (
                 [self._cell.ids.index(item.id) for item in shot.truth.objects],
                 boxes_of(shot.truth.objects),
             )
             self._probe.set_clock(self._now)
-            self._probe.answer_to(self._relations, self._probe.send_frame(shot.rgb, shot.detections, self._now))
-            wait_until(self._has_reached_fact_node, "fact_node")
-            for named in self._facts[-1].objects:
+            stamp = self._probe.send_frame(shot.rgb, shot.detections, self._now)
+            if self._lockstep:
+                self._probe.answer_to(self._relations, stamp)
+                wait_until(self._has_reached_fact_node, "fact_node")
+            else:
+                time.sleep(max(due - time.monotonic(), 0))
+            for named in self._facts[-1].objects if self._facts else ():
                 if named.seen and (block := self._true_block(named)) is not None:
                     self._outcome.identity_switches += self._names.get(block, named.name) != named.name
                     self._names[block] = named.name
 
 
-def run_scenes(seeds: Iterable[int], model: str = "default") -> list[Outcome]:
+def run_scenes(seeds: Iterable[int], model: str = "default", lockstep: bool = True) -> list[Outcome]:
     outcomes = []
     with Launch(namespace="restack", use_sim_time=True, model=model) as nodes, Probe("restack") as probe:
         nodes.wait_for_log("relation_node", "Loaded")
-        robot = Robot(probe)
+        robot = Robot(probe, lockstep)
         for seed in seeds:
             outcomes.append(robot.run(seed))
             print(f"scene {seed}: {outcomes[-1]}", flush=True)
@@ -180,9 +184,10 @@ if __name__ == "__main__":
     parser.add_argument("--scenes", type=int, default=3)
     parser.add_argument("--at-least", type=int, default=0, help="fail with fewer goals reached, or a failure confirmed")
     parser.add_argument("--model", default="default")
+    parser.add_argument("--free-running", action="store_true", help="send frames in real time, ready or not")
     options = parser.parse_args()
     isolate()
-    results = run_scenes(range(options.scenes), options.model)
+    results = run_scenes(range(options.scenes), options.model, not options.free_running)
     totals = {name: sum(getattr(result, name) for result in results) for name in vars(results[0])}
     print(
         f"Goal truly reached in {totals['reached']} of {len(results)} scenes. {totals['moves']} moves, "

@@ -7,6 +7,7 @@ from ..core.geometry.boxes import STILL
 
 _SIDE = 240
 _LEAST_POINTS, _LEAST_SPREAD = 12, _SIDE / 12
+_MOST_STRETCH = 1.08
 _STILL_PIXELS, _STILL_SHARE = 0.4, 0.35  # a moving arm may own most of the corners, so a third at rest is enough
 
 
@@ -59,6 +60,9 @@ def _widest_motion(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:
         if len(before) < least:
             break
         warp, fitting = cv2.estimateAffine2D(before, after, ransacReprojThreshold=1.0)
+        if warp is not None and np.linalg.cond(warp[:, :2]) > _MOST_STRETCH:
+            # No camera stretches a picture so within a frame. This warp has joined an arm's corners with the table's.
+            warp, fitting = cv2.estimateAffinePartial2D(before, after, ransacReprojThreshold=1.0)
         if warp is None:
             break
         fits = fitting[:, 0] == 1
