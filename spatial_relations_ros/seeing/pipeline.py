@@ -67,7 +67,7 @@ class RelationSettings(SpaceSettings, SelectionSettings, PairingSettings, ModelS
     thresholds: dict[str, float] = setting(
         {}, "`thresholds.on` and so on; each defaults to the model's own.", (0, 1), live=True
     )
-    skip_unchanged: bool = setting(True, "Rest the model while the objects and their pixels stay the same.", live=True)
+    skip_unchanged: bool = setting(True, "Rest the model while little or nothing changes.", live=True)
     shares_outputs: bool = setting(False, "Publish one namespace up, to a `fact_node` that serves several cameras.")
     autostart: bool = setting(True, "Configure and activate without a lifecycle manager.")
 
