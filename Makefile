@@ -14,14 +14,15 @@ test:
 	@tools/setup-env test
 	@$(MAKE) --no-print-directory -j 2 lint pytest
 
-# The closed loops over 20 scenes each, and the soak. About an hour on two cores.
+# The slow tests, the closed loops over 20 scenes each, and the soak. About an hour on two cores.
 long-test: env
+	tools/in-env pytest -m slow
 	tools/in-env python examples/restack.py --scenes 20 --at-least 18
 	tools/in-env python examples/fetch.py --scenes 20 --at-least 18
 	tools/in-env python tools/soak.py --minutes 30
 
 pytest: env
-	OMP_NUM_THREADS=1 tools/in-env pytest -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 tools/in-env pytest -n 2 --dist loadfile -m "not slow"
 	tools/in-env sh -c 'PYTHONPATH=.venv/numpy1:$$PYTHONPATH EXPECTED_NUMPY=1 pytest -n 2 $(ON_A_ROBOT)'
 
 lint: env

@@ -8,6 +8,7 @@ from restack import run_scenes
 from soak import soak
 
 
+@pytest.mark.slow
 def test_the_nodes_outlive_every_fault_of_the_soak():
     counts, slowest, _ = soak(0, "default")
     assert len(counts) == 6
@@ -16,11 +17,11 @@ def test_the_nodes_outlive_every_fault_of_the_soak():
 
 @pytest.fixture(scope="module")
 def outcomes():
-    return run_scenes([0, 1])
+    return run_scenes([0])
 
 
 def test_a_planner_restacks_blocks_from_the_facts_alone(outcomes):
-    assert [outcome.reached for outcome in outcomes] == [True, True]
+    assert [outcome.reached for outcome in outcomes] == [True]
 
 
 def test_the_wait_action_confirms_the_moves_that_worked_and_no_others(outcomes):

@@ -33,7 +33,7 @@ def pick(seed):
     return shots, cell.ids[moved], cell.ids[target]
 
 
-@pytest.mark.parametrize("seed", [1, 4])
+@pytest.mark.parametrize("seed", [1, pytest.param(4, marks=pytest.mark.slow)])
 @pytest.mark.parametrize(("mode", "slack"), [("named", 1), ("shown", 0)])
 def test_the_accuracy_floor_on_a_simulated_pick(mode, slack, seed):
     """From a name alone, one block that takes no part in the move may be missed, or one false one found."""

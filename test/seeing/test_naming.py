@@ -12,10 +12,10 @@ NESTED = np.array([[0.0, 0, 100, 100], [25, 25, 75, 75]])
 ALIKE, UNLIKE = np.array([[1.0, 0], [1, 0]]), np.eye(2)
 
 
-def competing(words, logits, boxes, crops, whole=(0, 0)):
+def competing(words, logits, boxes, crops, second=(False, False)):
     weights = read_naming_weights()
     labels = Labels.of(words, np.array([weights.checker_words[word] for word in words]), weights)
-    return labels.competing(*(np.array(each, float)[: len(logits)] for each in (logits, boxes, crops, whole)))
+    return labels.competing(*(np.array(each)[: len(logits)] for each in (np.float64(logits), boxes, crops, second)))
 
 
 def test_unrelated_labels_share_a_box_and_synonyms_do_not():
@@ -36,9 +36,10 @@ def test_a_surer_box_casts_doubt_only_on_boxes_that_do_not_look_like_it():
 def test_a_thing_in_a_container_is_checked_though_the_finder_gives_both_one_label():
     for logits in ([[-0.9], [-0.1]], [[-0.1], [-2.0]]):
         assert sorted(shortlist(NESTED, np.array(logits), ["sponge"], np.array([2.6, 2.1]), -4)) == [0, 1]
-    assert shortlist(NESTED, np.array([[1.0], [-2]]), ["carrot"], np.array([2, -1]), -4) == [0]
+    assert shortlist(NESTED, np.array([[1.0], [-2]]), ["carrot"], np.array([2, -1]), -4) == {0: False}
 
 
-def test_a_thing_comes_before_a_part_of_it_and_a_group_that_it_is_in():
-    assert competing(["carrot"], [[1], [2]], NESTED, ALIKE, whole=(2, 0)).argmax() == 0
-    assert competing(["carrot"], [[2], [1]], NESTED, ALIKE, whole=(0, 2)).argmax() == 1
+def test_a_second_choice_comes_after_a_first_with_its_label():
+    assert competing(["carrot"], [[1], [2]], NESTED, ALIKE, second=(False, True)).argmax() == 0
+    assert competing(["carrot"], [[2], [1]], NESTED, ALIKE, second=(True, False)).argmax() == 1
+    assert competing(["carrot"], [[1], [2]], APART, ALIKE, second=(False, True)).argmax() == 1

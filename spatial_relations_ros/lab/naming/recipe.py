@@ -44,7 +44,7 @@ class _Shortlist:
     boxes: np.ndarray
     first_opinion: np.ndarray  # the gate's features and its logit, for each box and label
     embeddings: np.ndarray
-    whole: np.ndarray  # the logit of that trait
+    is_second: np.ndarray  # whether each is only a second choice
 
 
 class NamingRecipe:
@@ -158,9 +158,10 @@ class NamingRecipe:
             labels = self._labels(photo.labels + photo.more_absent)
             gate = gates[photo.fold](features := gate_features(proposals, traits_of[photo.path], labels, size))
             whole = traits_of[photo.path][:, WHOLE]
-            best = shortlist(proposals.boxes, gate[:, : len(photo.labels), 0], photo.labels, whole, LEAST_GATE_LOGIT)
+            chosen = shortlist(proposals.boxes, gate[:, : len(photo.labels), 0], photo.labels, whole, LEAST_GATE_LOGIT)
+            best, is_second = list(chosen), np.array(list(chosen.values()))
             boxes, opinion = proposals.boxes[best], np.concatenate([features[best], gate[best]], -1)
-            found.append(_Shortlist(photo, size, boxes, opinion, self._checker.embed(rgb, boxes), whole[best]))
+            found.append(_Shortlist(photo, size, boxes, opinion, self._checker.embed(rgb, boxes), is_second))
         return found
 
     def _choose_references(self, shortlists: list[_Shortlist]) -> list[NamingWeights]:
@@ -201,7 +202,7 @@ class NamingRecipe:
         for each, own in zip(shortlists, logits, strict=True):
             labels = each.photo.labels
             alone = own.reshape(len(each.boxes), -1)[:, : len(labels)]
-            rows = self._labels(labels).competing(alone, each.boxes, each.embeddings, each.whole).tolist()
+            rows = self._labels(labels).competing(alone, each.boxes, each.embeddings, each.is_second).tolist()
             true, _, counts = each.photo.label_targets(each.boxes, labels, self._likeness)
             named = [
                 Named(n, each.boxes[n], dict(zip(labels, row, strict=True)), each.embeddings[n])

@@ -59,7 +59,7 @@ class _Sam3:
     def __init__(self, model: str, device: str):
         self._processor = transformers.Sam3Processor.from_pretrained(model)
         self._model, self._device = transformers.Sam3Model.from_pretrained(model), device
-        self._model.to(device).eval()  # type: ignore[arg-type]
+        self._model.to(device).eval()
 
     @torch.inference_mode()
     def __call__(self, image: Image.Image, labels: Sequence[str]) -> Found:

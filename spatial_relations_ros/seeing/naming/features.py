@@ -10,7 +10,7 @@ from scipy.special import expit, logsumexp, softmax
 from ...core.geometry.boxes import areas, centre, overlaps, shared_areas, sides
 from ..finders.proposals import ARM_LABELS, Proposals
 from ..towers.text import unit
-from .shortlist import TABLES, nested
+from .shortlist import TABLES
 from .weights import CHECKER_SCALE, NamingWeights
 
 TRAITS = ("whole", "gripper", "surface")  # what the `traits` network says of a box, whatever its label
@@ -52,7 +52,7 @@ class Labels:
             embeddings, everyday, likeness, rivals, np.isin(words, ARM_LABELS), surface, weights.references, fits
         )
 
-    def competing(self, logits: np.ndarray, boxes: np.ndarray, crops: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    def competing(self, logits: np.ndarray, boxes: np.ndarray, crops: np.ndarray, is_second: np.ndarray) -> np.ndarray:
         """(N, L) logits, each judged alone, as those of a choice. Synonyms, such as cup and mug, do not compete.
 
         Nor does a label that another box in the same crop explains: a cup with a spoon beside it is no less a cup.
@@ -63,14 +63,10 @@ class Labels:
         is_explained = (is_near[..., None] & (logits[None] > np.maximum(logits[:, None], 0))).any(1)
         chosen = logits - np.log1p((np.exp(logits) * ~is_explained) @ (own @ own.T < SYNONYM))
         chosen -= _OUTSHONE * _outshone(chosen, is_apart, crops)
-        return _wholes_first(chosen, boxes, whole)
-
-
-def _wholes_first(logits: np.ndarray, boxes: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    """A likely thing comes just before a part of it, and before a group that it is in."""
-    is_likely = (logits > _LIKELY_LOGIT) & (logits == logits.max(1, keepdims=True))
-    gives_way = (nested(boxes) | nested(boxes).T) & (whole > whole[:, None])
-    return np.minimum(logits, np.where(gives_way[..., None] & is_likely, logits - 0.1, np.inf).min(1))
+        # A second choice may be a part of a thing, or a group. So it comes after a first choice there with its label.
+        is_likely = (chosen > _LIKELY_LOGIT) & (chosen == chosen.max(1, keepdims=True))
+        gives_way = ~is_apart & is_second[:, None] & ~is_second
+        return np.minimum(chosen, np.where(gives_way[..., None] & is_likely, chosen - 0.1, np.inf).min(1))
 
 
 def _outshone(logits: np.ndarray, is_apart: np.ndarray, crops: np.ndarray) -> np.ndarray:

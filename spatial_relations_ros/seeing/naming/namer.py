@@ -89,10 +89,10 @@ class Namer:
             self._taught.append((label.casefold(), self.checker.embed(example, box[None])[0], is_one))
         words = Labels.of(labels, self.checker.vocabulary.embed(labels), self._weights)
         chosen, first_opinion = self._shortlist(proposals, traits, labels, words, picture.size)
-        spots = self._spots_at(proposals.boxes[chosen], rgb, picture, warp, settled)
+        spots = self._spots_at(proposals.boxes[list(chosen)], rgb, picture, warp, settled)
         if not (rows := [row for row, spot in enumerate(spots) if spot]):
             return []
-        known, indices = [spot for spot in spots if spot], np.array(chosen)[rows]
+        known, indices = [spot for spot in spots if spot], np.array(list(chosen))[rows]
         embeddings = np.array([spot.embedding for spot in known])
         second_opinion = checker_features(embeddings, proposals.boxes[indices], words, picture.size)
         if first_opinion is None:
@@ -101,7 +101,8 @@ class Namer:
             network, features = "label", np.concatenate([first_opinion[rows], second_opinion], -1)
         (scale, bias), named = self._weights.calibrations[network], []
         alone = self._weights.networks[network](features)[..., 0]
-        logits = scale * words.competing(alone, proposals.boxes[indices], embeddings, traits[indices, WHOLE]) + bias
+        is_second = np.array(list(chosen.values()))[rows]
+        logits = scale * words.competing(alone, proposals.boxes[indices], embeddings, is_second) + bias
         for spot, index, embedding, row in zip(known, indices.tolist(), embeddings, logits, strict=True):
             spot.keyframes += 1
             weight = max(1 / spot.keyframes, _LEAST_WEIGHT)
@@ -114,7 +115,7 @@ class Namer:
 
     def _shortlist(
         self, proposals: Proposals, traits: np.ndarray, labels: Sequence[str], words: Labels, size: tuple[int, int]
-    ) -> tuple[list[int], np.ndarray | None]:
+    ) -> tuple[dict[int, bool], np.ndarray | None]:
         """With the finder's own opinion of each, if naming is fitted to this finder."""
         if proposals.everyday_logits is None:
             return shortlist(
@@ -123,7 +124,7 @@ class Namer:
         features = gate_features(proposals, traits, words, size)
         gate = self._weights.networks["gate"](features)
         chosen = shortlist(proposals.boxes, gate[..., 0], labels, traits[:, WHOLE], LEAST_GATE_LOGIT)
-        return chosen, np.concatenate([features[chosen], gate[chosen]], -1)
+        return chosen, np.concatenate([features[list(chosen)], gate[list(chosen)]], -1)
 
     def _spots_at(
         self, boxes: np.ndarray, rgb: np.ndarray, picture: Picture, warp: np.ndarray | None, settled: np.ndarray

@@ -9,7 +9,7 @@ from ...core.names import plain_label
 
 TABLES = ("table", "counter", "desk", "floor")
 LEAST_GATE_LOGIT = -4.0  # about 2%
-_SECOND_CHANCES, _PROMISING_LOGIT = 4, -1.0
+_SECOND_CHOICES, _PROMISING_LOGIT = 4, -1.0
 _MOST_BOXES, _SAME_BOX, _COPY = 16, 0.5, 0.7
 _SAME_LABELS_BOX, _PART = 0.35, 0.6  # an overlap, and the share of one box that lies in the other
 _WITHIN, _MOST_PARTS = 0.85, 6  # a part lies this much in its whole, whose box is at most this many times as large
@@ -34,13 +34,13 @@ def is_table(label: str) -> bool:
 
 def shortlist(
     boxes: np.ndarray, logits: np.ndarray, names: Sequence[str], whole: np.ndarray, least: float
-) -> list[int]:
-    """`logits` are (K, `names`), and `whole` those of being a whole object."""
+) -> dict[int, bool]:
+    """The boxes, and whether each is only a second choice. `logits` are (K, `names`); `whole` is that trait's."""
     if not logits.size:
-        return []
+        return {}
     labels, scores, least = logits.argmax(1), logits.max(1), max(least, -1e9)
     # To both models, half a carrot is as much a carrot as the whole one.
-    is_part = (nested(boxes) & (whole > whole[:, None]) & (labels[:, None] == labels) & (scores >= least)).any(1)
+    is_part = (_nested(boxes) & (whole > whole[:, None]) & (labels[:, None] == labels) & (scores >= least)).any(1)
     tables, rest = np.array(list(map(is_table, names)))[labels], np.where(is_part, -np.inf, scores)
     kinds = (best_apart(boxes, np.where(own, rest, -np.inf), least, 4 * _MOST_BOXES) for own in (tables, ~tables))
     kept: list[int] = []
@@ -50,13 +50,14 @@ def shortlist(
     # The finder often gives a bowl and the block in it one wrong label, so what it rules out gets the places left.
     is_new = overlaps(boxes, boxes[kept]).max(1, initial=0) < _SAME_BOX
     is_promising = is_new & ~tables & ((whole > 0) | (scores > _PROMISING_LOGIT))
-    kept += best_apart(boxes, np.where(is_promising, scores, -np.inf), least, _SECOND_CHANCES)
+    others = best_apart(boxes, np.where(is_promising, scores, -np.inf), least, _SECOND_CHOICES)
     # The box of a thing must not depend on which labels are asked for, as a few pixels change the second opinion.
-    copies = overlaps(boxes[kept[:_MOST_BOXES]], boxes) > _COPY
-    return list(dict.fromkeys(np.where(copies, whole, -np.inf).argmax(1).tolist()))
+    copies = overlaps(boxes[(kept + others)[:_MOST_BOXES]], boxes) > _COPY
+    chosen = np.where(copies, whole, -np.inf).argmax(1).tolist()
+    return {index: index not in chosen[: len(kept)] for index in chosen}
 
 
-def nested(boxes: np.ndarray) -> np.ndarray:
+def _nested(boxes: np.ndarray) -> np.ndarray:
     """(K, K): whether the first lies in the second as a part would."""
     sizes = areas(boxes)[:, None]
     return (shared_areas(boxes, boxes) > _WITHIN * sizes) & (sizes < sizes.T) & (_MOST_PARTS * sizes > sizes.T)
