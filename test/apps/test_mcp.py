@@ -11,6 +11,7 @@ def test_an_agent_asks_about_a_recording():
         assert call("wait_for", subject="block", predicate="on", object="block", timeout=60) == "confirmed"
         assert " is on block_" in call("describe")
         assert call("holds", subject="block", predicate="on", object="block") == "true"
+        assert call("wait_for", subject="bowl", predicate="next_to", object="can", timeout=60) == "confirmed"
         assert call("holds", subject="bowl on can") == "false"
         assert call("holds", subject="giraffe on can").startswith("unknown")
         assert "known: block_1" in call("query", subject="giraffe")

@@ -39,7 +39,7 @@ def test_a_thing_in_a_container_is_checked_though_the_finder_gives_both_one_labe
     assert shortlist(NESTED, np.array([[1.0], [-2]]), ["carrot"], np.array([2, -1]), -4) == {0: False}
 
 
-def test_a_second_choice_comes_after_a_first_with_its_label():
+def test_a_second_choice_gives_way_to_a_first_with_its_label():
     assert competing(["carrot"], [[1], [2]], NESTED, ALIKE, second=(False, True)).argmax() == 0
     assert competing(["carrot"], [[2], [1]], NESTED, ALIKE, second=(True, False)).argmax() == 1
     assert competing(["carrot"], [[1], [2]], APART, ALIKE, second=(False, True)).argmax() == 1

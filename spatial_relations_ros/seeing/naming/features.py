@@ -20,6 +20,7 @@ _NEIGHBOURS = 10
 _IN_CROP = 0.3  # share of the smaller of two boxes that lies in the other
 _UNLIKE, _ALIKE = 0.8, 0.9  # cosines between two crops
 _LIKELY_LOGIT = -0.5  # about 0.6, once calibrated
+_RULED_OUT = -6.0
 _OUTSHONE = 2.0  # the most that a logit loses to a surer box
 
 
@@ -63,10 +64,10 @@ class Labels:
         is_explained = (is_near[..., None] & (logits[None] > np.maximum(logits[:, None], 0))).any(1)
         chosen = logits - np.log1p((np.exp(logits) * ~is_explained) @ (own @ own.T < SYNONYM))
         chosen -= _OUTSHONE * _outshone(chosen, is_apart, crops)
-        # A second choice may be a part of a thing, or a group. So it comes after a first choice there with its label.
+        # A second choice that shares its place and label with a first one is a part of that thing, or a loose box.
         is_likely = (chosen > _LIKELY_LOGIT) & (chosen == chosen.max(1, keepdims=True))
         gives_way = ~is_apart & is_second[:, None] & ~is_second
-        return np.minimum(chosen, np.where(gives_way[..., None] & is_likely, chosen - 0.1, np.inf).min(1))
+        return np.where((gives_way[..., None] & is_likely).any(1), np.minimum(chosen, _RULED_OUT), chosen)
 
 
 def _outshone(logits: np.ndarray, is_apart: np.ndarray, crops: np.ndarray) -> np.ndarray:
