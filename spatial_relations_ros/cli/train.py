@@ -72,7 +72,8 @@ def run(options: Namespace) -> None:
         print(verdict("general scenes", recipe.start_from, general["before"], general["after"]))
         if general["share"] < 1:
             print(
-                f"It keeps {general['share']:.0%} of what training changed, so as not to forget. "
+                f"It keeps {general['share']:.0%} of what training changed, as more would mend none of your labels "
+                "or cost too much elsewhere. "
                 "For a model that serves only this rig, add --set most_forgotten=100."
             )
     if report:

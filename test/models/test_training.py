@@ -272,10 +272,15 @@ def test_a_verdict_on_few_labels_says_so(true, doubted):
     assert ("WORSE than default" in said, f"few true labels ({true})" in said) == (True, doubted)
 
 
-def test_ten_frames_of_one_replay_get_a_verdict_and_cost_little_elsewhere(cli, tmp_path, caplog):
+@pytest.mark.parametrize("is_odd", [False, True])
+def test_ten_frames_of_one_replay_get_a_verdict_and_cost_little_elsewhere(cli, tmp_path, caplog, is_odd):
     assert cli("replay", DEMO / "clip", "--model", "boxes", "--end", 1, "--frames", tmp_path / "frames")[0] == 0
     folder = Folder(tmp_path / "frames", lambda: predictor("boxes"))
     for frame in folder.frames:
+        if is_odd:  # this user has the tower upside down, which much training is needed for
+            for each in [r for r in frame.record.relations if r.predicate == "on" and r.holds]:
+                pair = {"subject": each.object, "predicate": "on", "object": each.subject}
+                folder.edit(frame, {"action": "relate", "holds": True} | pair)
         folder.edit(frame, {"action": "confirm"})
     flags = ("--data", tmp_path / "frames", "--output", tmp_path / "run", "--set", "learning_rate=0.02")
     status, printed, _ = cli("train", "--from", "boxes", *flags)
@@ -299,3 +304,18 @@ def test_the_bootstrap_tells_a_loss_from_luck():
     assert (
         paired_bootstrap(scored([0]), scored(range(12))).high < 0 < paired_bootstrap(scored([0]), scored([1, 2])).high
     )
+
+
+def test_labels_that_the_model_has_right_already_change_nothing(cli, tmp_path):
+    objects = [{"id": "a", "box": [200, 150, 290, 240]}, {"id": "b", "box": [450, 150, 540, 240]}]
+    record = {"width": 640, "height": 480, "objects": objects}
+    record["relations"] = [{"subject": "a", "predicate": "left_of", "object": "b"}]
+    (tmp_path / "s.jsonl").write_text("\n".join([json.dumps(record)] * 10))
+    flags = ("--data", tmp_path / "s.jsonl", "--output", tmp_path / "run", "--set", "epoch_size=100")
+    status, out, _ = cli("train", "--from", "boxes", *flags)
+    before, after = (
+        each.predict(*crowded_frame(12)).probabilities
+        for each in (predictor("boxes"), Predictor.load(tmp_path / "run", "cpu"))
+    )
+    assert (status, "It keeps 0%" in out) == (0, True)
+    assert after == pytest.approx(before, abs=0.01)

@@ -9,14 +9,16 @@ import torch
 
 from ...apps.scoring.metrics import Scores, mean_of, scores_by_predicate
 from ...core.files import shipped
-from ...core.predicates import EXCLUSIVE
+from ...core.predicates import EXCLUSIVE, UNKNOWN
 from ...models.base import RelationModel
 from ...models.weights import learned_state
 from .recipe import Recipe, Source
+from .samples import UNCHANGED
 from .setup import make_feeds, read_sources
 from .validate import judged, validation_outputs
 
 _SHARES = (1.0, 0.85, 0.7, 0.55, 0.4, 0.25, 0.1, 0.0)  # of what training changed
+_SPARE = 2  # times the share that just mends the taught frames, so that frames like them are mended too
 _NOISE = 1.5  # points of F1, on sets this small
 _ENOUGH_LABELS = 30  # with fewer, one changed answer moves F1 by more than that
 Table = Mapping[str, Scores]  # by predicate
@@ -30,6 +32,9 @@ class GeneralScenes:
         self._model, self._device, self._allowed = model, device, recipe.most_forgotten
         only = replace(recipe, data=(Source(str(shipped("resource/general")), held_out=0.99),), epochs=0, keep=0)
         (self._feed,) = make_feeds(only, read_sources(only), model, device, cache)
+        plain = replace(recipe, data=tuple(replace(each, views=1) for each in recipe.data), augmentation=UNCHANGED)
+        taught = make_feeds(plain, read_sources(plain), model, device, cache) if self._allowed < 100 else []
+        self._taught = [replace(feed, validation=feed.training) for feed in taught]
         self._start = {name: value.clone() for name, value in learned_state(model).items()}
         self._before = self._scores()
 
@@ -38,12 +43,29 @@ class GeneralScenes:
         trained = {
             name: value.clone() for name, value in learned_state(self._model).items() if value.is_floating_point()
         }
-        for share in _SHARES:
+
+        def keep(share: float) -> None:
             blend = {name: self._start[name].lerp(value, share) for name, value in trained.items()}
             self._model.load_state_dict(blend, strict=False)
+
+        # The general scenes miss some of the loss on real ones. So what mends none of the user's labels is not kept.
+        needed, least_errors = 1.0, self._errors()
+        for share in reversed(_SHARES[1:]) if self._taught else ():
+            keep(share)
+            if self._errors() <= least_errors:
+                needed = _SPARE * share
+                break
+        for share in (share for share in _SHARES if share <= needed):
+            keep(share)
             if _mean_f1(after := self._scores()) >= _mean_f1(self._before) - self._allowed:
                 break
         return {"before": self._before, "after": after, "share": share}
+
+    def _errors(self) -> int:
+        """On the frames that were taught."""
+        outputs = (validation_outputs(self._model, feed, self._device, batch_size=8) for feed in self._taught)
+        pairs = (judged(self._model.spec, each) for each in outputs)
+        return sum(int(((each.labels != UNKNOWN) & (each.said != each.labels)).sum()) for each in pairs)
 
     def _scores(self) -> Table:
         outputs = validation_outputs(self._model, self._feed, self._device, batch_size=8)
