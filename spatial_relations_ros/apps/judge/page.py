@@ -53,7 +53,7 @@ def _agrees(goal: Result, theirs: bool | None) -> bool:
 
 
 def _outcome(goal: Result, theirs: bool | None) -> str:
-    dissent = "" if _agrees(goal, theirs) else f" <b>but you say {SUCCESS if theirs else FAILURE}</b>"
+    dissent = "" if _agrees(goal, theirs) else f" <i>(but you say {SUCCESS if theirs else FAILURE})</i>"
     return f'<span class="outcome {goal["outcome"]}">{goal["outcome"]}</span>{dissent}'
 
 
