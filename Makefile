@@ -22,7 +22,7 @@ long-test: env
 	tools/in-env python tools/soak.py --minutes 30
 
 pytest: env
-	OMP_NUM_THREADS=1 tools/in-env pytest -n 2 --dist loadfile -m "not slow"
+	OMP_NUM_THREADS=1 tools/in-env pytest -n 2 --dist loadfile --no-loadscope-reorder -m "not slow"
 	tools/in-env sh -c 'PYTHONPATH=.venv/numpy1:$$PYTHONPATH EXPECTED_NUMPY=1 pytest -n 2 $(ON_A_ROBOT)'
 
 lint: env

@@ -72,6 +72,8 @@ class Client:
         """Returns the goal's handle."""
         if name not in self._clients:
             self._clients[name] = ActionClient(self.node, kind, name)
+            wait_until(self._clients[name].server_is_ready, name)
+            time.sleep(0.5)  # DDS drops an answer to a client that the server has not discovered yet
         wait_until(self._clients[name].server_is_ready, name)
         future = self.send(self._clients[name].send_goal_async, kind.Goal(**fields))
         return wait_until(future.result, f"{name} to accept")

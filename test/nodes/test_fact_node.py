@@ -8,6 +8,7 @@ from helpers import picture, scene_of
 from live import diagnosis, launch, set_parameter
 from plansys2_msgs.msg import Node, Param
 from plansys2_msgs.srv import AffectNode, AffectParam, GetProblemInstances, GetStates
+from rclpy.action import ActionClient
 from rclpy.task import Future
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
@@ -176,7 +177,10 @@ def test_waits_end_with_their_client(probe):
 
     with running(probe):
         with Probe(probe.node.get_namespace()) as client:
-            start_wait(client, holds=False)
+            # The answer is not waited for, as DDS may drop the first one to a node that is so new.
+            action = ActionClient(client.node, WaitForFact, "wait_for_fact")
+            wait_until(action.server_is_ready, "the action")
+            client.send(action.send_goal_async, WaitForFact.Goal(**ON | {"holds": False}))
             wait_until(waits("1"), "the wait")
         wait_until(waits("0"), "it to end")
 

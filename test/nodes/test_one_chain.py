@@ -95,7 +95,8 @@ def test_what_is_shown_on_the_page_is_followed_by_the_nodes_and_again_after_thei
                 facts = probe.listen(FactArray, "facts", LATCHED, keep=1)
                 wait_until(lambda: facts and any(o.name == "gear_1" and o.seen for o in facts[-1].objects), "it", 120)
                 browser.until(lambda: not browser.text("#notice"))
-                browser.drag((290, 160), (290, 160))
+                # The page gets the box a moment after this test does.
+                browser.until(lambda: browser.drag((290, 160), (290, 160)) or browser.all("#reject")[0].is_displayed())
                 browser.all("#reject")[0].click()
                 wait_until(lambda: not facts[-1].objects, "it to be rejected")
     finally:
