@@ -182,6 +182,7 @@ def test_waits_end_with_their_client(probe):
             wait_until(action.server_is_ready, "the action")
             client.send(action.send_goal_async, WaitForFact.Goal(**ON | {"holds": False}))
             wait_until(waits("1"), "the wait")
+            action.destroy()
         wait_until(waits("0"), "it to end")
 
 
