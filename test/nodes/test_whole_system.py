@@ -15,9 +15,9 @@ def test_the_nodes_outlive_every_fault_of_the_soak():
     assert max(slowest.values()) < 30  # where the soak gives up; its own run holds the times to 2 s
 
 
-@pytest.fixture(scope="module")
-def outcomes():
-    return run_scenes([0])
+@pytest.fixture(scope="module", params=[0, pytest.param(1, marks=pytest.mark.slow)])
+def outcomes(request):
+    return run_scenes([request.param])
 
 
 def test_a_planner_restacks_blocks_from_the_facts_alone(outcomes):
