@@ -80,11 +80,9 @@ def _from_table(lines: list[str]) -> list[tuple[object, object]]:
     rows = [cells for row in table if (cells := [cell for cell in row if cell])]  # spreadsheets pad with empty cells
     if all(len(row) == 1 for row in rows):
         names = [row[0] for row in rows]
-        return (
-            []
-            if names and names[-1].isdecimal() and all(map(str.isdecimal, names[1:]))
-            else list(enumerate(_without_heading(names)))
-        )
+        if names and names[-1].isdecimal() and all(map(str.isdecimal, names[1:])):
+            return []  # only numbers, perhaps under a heading
+        return list(enumerate(_without_heading(names)))
     while rows and not any(cell.isdecimal() for cell in rows[0]):
         rows = rows[1:]
     rows = [row for row in rows if not (len(row) == 1 and row[0].isdecimal())]  # a number that is not in use

@@ -55,7 +55,8 @@ class Reuse:
         is_recent = followed and 0 <= now - stamp_ns < _RECENT_NS and not _have_moved(related, objects, _NUDGED)
         if not (is_settled or is_recent):
             return None
-        order = np.ix_(*[[list(related).index(item.id) for item in objects]] * 2)
+        ids = list(related)
+        order = np.ix_(*[[ids.index(item.id) for item in objects]] * 2)
         return replace(prediction, probabilities=prediction.probabilities[order], holds=prediction.holds[order])
 
     def keep(self, prediction: Prediction, objects: Sequence[SceneObject], now: int) -> None:

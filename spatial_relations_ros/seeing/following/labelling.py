@@ -20,17 +20,16 @@ _DOUBTED = 0.7  # share of min_confidence under which a track is withdrawn. The 
 def with_opinion(track: Track, named: Sequence[Named]) -> Track:
     """Each new view of a track counts as much as each earlier one."""
     own = [each for each in named if track.visible and overlap(each.box, track.box) > _SAME_BOX]
-    own.sort(key=lambda each: -overlap(each.box, track.box))
     if track.shown or not own:
         return track
+    nearest = max(own, key=lambda each: overlap(each.box, track.box))
+    new = nearest.logits
     # What was thought of it among other labels no longer counts, as a new label may fit it better.
-    new = own[0].logits
-    if (views := len(track.crop_embeddings) * (new.keys() <= track.label_logits.keys())) and any(
-        np.array_equal(own[0].embedding, seen) for seen in track.crop_embeddings
-    ):
+    views = len(track.crop_embeddings) if new.keys() <= track.label_logits.keys() else 0
+    if views and any(np.array_equal(nearest.embedding, seen) for seen in track.crop_embeddings):
         return track
     logits = {label: (z + views * track.label_logits.get(label, z)) / (views + 1) for label, z in new.items()}
-    embeddings = (*track.crop_embeddings, own[0].embedding)[-ENOUGH_VIEWS:]
+    embeddings = (*track.crop_embeddings, nearest.embedding)[-ENOUGH_VIEWS:]
     score = float(expit(logits.get(track.label, -np.inf)))
     return replace(track, label_logits=logits, crop_embeddings=embeddings, score=score)
 
