@@ -13,6 +13,7 @@ from spatial_relations_ros.seeing.finders.owl import image_tower as owl_tower
 from spatial_relations_ros.seeing.finders.owl.patches import fitted
 from spatial_relations_ros.seeing.naming.siglip import image_tower as siglip_tower
 from spatial_relations_ros.seeing.towers.on_device import TowerOnDevice
+from spatial_relations_ros.seeing.towers.windows import Windows, run_on_windows
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
@@ -48,10 +49,11 @@ def test_the_detector_on_the_gpu_stays_close_to_float32_on_the_cpu(tmp_path, cap
     model.save_pretrained(tmp_path)
     on_gpu, exact = (TowerOnDevice(owl_tower.load(tmp_path), device) for device in ("cuda", "cpu"))
     images = np.random.default_rng(0).integers(0, 256, (2, 480, 640, 3), np.uint8)
-    inputs = [fitted(rgb, 768, 32)[0] for rgb in images]
-    expected = [exact.run(given) for given in inputs]
+    inputs = [fitted(rgb, 768, 32)[:2] for rgb in images]
+    expected = [exact.run({"image": image.cut(), "cells": cells}) for image, cells in inputs]
     for turn in range(8):  # the later runs replay a graph
-        for name, value in on_gpu.run(inputs[turn % 2]).items():
+        image, cells = inputs[turn % 2]
+        for name, value in run_on_windows(on_gpu, image, cells=cells).items():
             assert np.abs(value - expected[turn % 2][name]).mean() < 0.005
     assert "without CUDA graphs" not in caplog.text
 
@@ -61,10 +63,12 @@ def test_the_checker_on_the_gpu_stays_close_to_float32_on_the_cpu(tmp_path, capl
     torch.manual_seed(0)
     transformers.SiglipModel(transformers.SiglipConfig(text_config={"num_hidden_layers": 1})).save_pretrained(tmp_path)
     on_gpu, exact = (TowerOnDevice(siglip_tower.load(tmp_path), device) for device in ("cuda", "cpu"))
-    inputs = [{"crops": crops} for crops in np.random.default_rng(0).integers(0, 256, (2, 8, 160, 160, 3), np.uint8)]
-    expected = [exact.run(given)["embeddings"] for given in inputs]
+    rgb, rng = crowded_frame(2)[0], np.random.default_rng(0)
+    squares = np.tile(rng.integers(-20, 400, (2, 8, 2)), 2) + rng.integers(30, 300, (2, 8, 1)) * [0, 0, 1, 1]
+    inputs = [Windows("crops", rgb, corners, (160, 160)) for corners in squares]
+    expected = [exact.run({"crops": given.cut()})["embeddings"] for given in inputs]
     for turn in range(8):  # the later runs replay a graph
-        assert (on_gpu.run(inputs[turn % 2])["embeddings"] * expected[turn % 2]).sum(1).min() > 0.999
+        assert (run_on_windows(on_gpu, inputs[turn % 2])["embeddings"] * expected[turn % 2]).sum(1).min() > 0.999
     assert "without CUDA graphs" not in caplog.text
 
 

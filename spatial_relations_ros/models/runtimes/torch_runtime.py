@@ -8,10 +8,11 @@ import torch
 from ...core.errors import ModelError
 from ...core.scene import MAX_OBJECTS
 from ..base import Batch, RelationModel
-from ..views import Arrays, batch_of, layout, padded_batch, prepare
+from ..views import batch_of, layout, padded_batch, prepare
 from .cutting import cut_windows
 from .graphs import Replayed
 from .hardware import check_device_name
+from .uploads import frame_on, upload
 
 _LARGEST_GRAPH = 128  # objects
 _HALF = {"float16": torch.float16, "bfloat16": torch.bfloat16}
@@ -50,10 +51,11 @@ class TorchRuntime:
         """`padded` rounds the sizes up to one of a few, so that each can be a CUDA graph."""
         height, width = rgb.shape[:2]
         scene, count = layout(self.spec, width, height, boxes, labels), _padded_count(len(boxes))
+        frame = {"frame": frame_on(self._device, rgb)}
         if padded and count <= _LARGEST_GRAPH:  # the graph also does the cutting
             arrays = padded_batch(scene, pairs, count, self.spec.preprocessing.zooms)
-            return upload(arrays | {"frame": rgb}, self._device)
-        return self.with_images(upload(batch_of([scene]) | {"pairs": pairs, "frame": rgb}, self._device))
+            return upload(arrays, self._device) | frame
+        return self.with_images(upload(batch_of([scene]) | {"pairs": pairs}, self._device) | frame)
 
     def with_images(self, batch: Batch) -> Batch:
         """With the model's views of the frame in place of the frame itself."""
@@ -87,19 +89,3 @@ class TorchRuntime:
 def _padded_count(objects: int) -> int:
     """The work grows with the square of this, so large counts are rounded up less."""
     return max(8, 1 << (objects - 1).bit_length()) if objects <= 64 else -(-objects // 16) * 16
-
-
-def upload(arrays: Arrays, device: torch.device) -> Batch:
-    """All the arrays in one transfer."""
-    starts = np.cumsum([0, *(-(-array.nbytes // 8) * 8 for array in arrays.values())])
-    packed = np.empty(starts[-1], np.uint8)
-    host = {}
-    for (name, array), start in zip(arrays.items(), starts, strict=False):
-        slot = packed[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
-        slot[...] = array
-        host[name] = (start, torch.from_numpy(slot))
-    sent = torch.from_numpy(packed).to(device)
-    return {
-        name: sent[start : start + like.nbytes].view(like.dtype).reshape(like.shape)
-        for name, (start, like) in host.items()
-    }

@@ -7,6 +7,7 @@ import numpy as np
 from ...towers.checkpoint import read_shape
 from ...towers.opening import open_towers
 from ...towers.text import Vocabulary
+from ...towers.windows import run_on_windows
 from ..proposals import Proposals
 from .checkpoint import FILES, VISION
 from .patches import fitted
@@ -25,8 +26,8 @@ class OwlFinder:
         self.vocabulary.embed(labels)
 
     def propose(self, rgb: np.ndarray, labels: Sequence[str]) -> Proposals:
-        inputs, square = fitted(rgb, self._shape.image_size, self._shape.patch)
-        outputs = self.tower.run(inputs)
+        image, cells, square = fitted(rgb, self._shape.image_size, self._shape.patch)
+        outputs = run_on_windows(self.tower, image, cells=cells)
         centres, sizes = outputs["boxes"][:, :2] * square, outputs["boxes"][:, 2:] * square
         boxes = np.clip(np.hstack([centres - sizes / 2, centres + sizes / 2]), 0, rgb.shape[1::-1] * 2)
         embeddings, (shift, scale) = outputs["embeddings"].astype(np.float32), outputs["scoring"].T[..., None]
