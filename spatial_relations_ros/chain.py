@@ -23,7 +23,6 @@ from .seeing.examples import Example, save_examples
 from .seeing.following.follower import Runner, at_once
 from .seeing.opening import DetectorModels
 from .seeing.pipeline import Pipeline, Related, Shot
-from .verify.second_opinion import SecondOpinion
 from .world.cameras import TIME_JUMP
 from .world.clock import StreamClock
 
@@ -47,7 +46,11 @@ class Chain:
         """`run` runs the slow models. By default the frame waits for them."""
         self.config, self.models, self._run = config, models or Models(config), run
         self.knowledge = Knowledge(config.facts)
-        self.verifier = SecondOpinion(config.verifier, self.knowledge.facts, run) if config.verifier.base_url else None
+        self.verifier = None
+        if config.verifier.base_url:
+            from .verify.second_opinion import SecondOpinion  # its client takes a second to import
+
+            self.verifier = SecondOpinion(config.verifier, self.knowledge.facts, run)
         self.pipelines: dict[str, Pipeline] = {}  # by camera, or by whatever tells the caller's cameras apart
         self.detectors: dict[str, Detector] = {}
         self.problems: Counter[str] = Counter()
