@@ -42,6 +42,8 @@ def test_the_reference_lists_what_the_running_nodes_have(probe, vlm):
 
             def interfaces(node=node):
                 serves = own(graph.get_service_names_and_types_by_node(node, namespace))
+                if node == "fact_node":
+                    serves |= own(graph.get_service_names_and_types_by_node("_fact_node_query_facts", namespace))
                 reads, writes = (
                     own(ask(node, namespace)) - serves
                     for ask in (

@@ -125,4 +125,5 @@ def time_queries(few: Scene, many: Scene) -> dict[str, float | None]:
         f"a query at {len(many.objects)} objects, under load (ms)": statistics.median(loaded),
         "the same, 95th percentile (ms)": float(np.percentile(loaded, 95)),
         "loaded over idle": statistics.median(loaded) / statistics.median(idle),
+        "the 95th percentile over idle": float(np.percentile(loaded, 95)) / statistics.median(idle),
     }

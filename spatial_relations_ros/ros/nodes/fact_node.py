@@ -29,7 +29,8 @@ from .support.scene_reader import SceneReader
 from .support.subscriptions import LATCHED, MatchedSubscription
 from .support.timers import steady_timer
 
-_TICK_SECONDS, _PLACES_SECONDS, _SWITCH_SECONDS = 0.1, 0.2, 0.0003
+_TICK_SECONDS, _PLACES_SECONDS, _SWITCH_SECONDS = 0.1, 0.2, 0.0001
+_UNCOLLECTED = 100_000  # Python objects: more than a crowded frame has, which are freed with no collection
 
 
 class FactNode(Node):
@@ -61,12 +62,14 @@ class FactNode(Node):
         self.create_subscription(msg.Verdict, "verdicts", self._on_verdict, 10)
         for topic, kind in {signal.topic: signal.message_type for signal in self._knowledge.grippers}.items():
             MatchedSubscription(self, topic, (kind,), partial(self._on_gripper, topic), latch=True)
-        FactServices(self, self._knowledge, self._now, self._announce)
+        self._fact_services = FactServices(self, self._knowledge, self._now, self._announce)
         self._waits = FactWaits(self, self._knowledge)
         steady_timer(self, _TICK_SECONDS, self._tick)
         gc.freeze()  # or each full collection walks every imported module, and stalls the queries
+        gc.set_threshold(_UNCOLLECTED)
 
     def stop_work(self) -> None:
+        self._fact_services.stop()
         self._background.shutdown()
         self._save(self._knowledge.save)
 
@@ -138,6 +141,7 @@ class FactNode(Node):
         self._save(self._knowledge.save_if_due)
 
     def _announce(self, changes: Sequence[Fact]) -> None:
+        self._fact_services.refresh()
         state, fingerprint = self._state, self._state.fingerprint()
         for publisher in (self._facts, *self._places):
             is_due = time.monotonic() - publisher.sent_at >= state.settings.heartbeat - _TICK_SECONDS / 2

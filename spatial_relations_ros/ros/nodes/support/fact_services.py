@@ -19,9 +19,22 @@ from ....knowledge import Knowledge
 from ....planning.pddl import write_problem
 from ....planning.words import describe
 from ...messages.facts import to_fact, triple_of
+from .prompt_service import PromptService
 
 Request = TypeVar("Request")
 Response = TypeVar("Response")
+
+
+def _responding(handle: Callable[[Request, Response], None]) -> Callable[[Request, Response], Response]:
+    def respond(request: Request, response: QueryFacts.Response) -> Response:
+        try:
+            handle(request, response)
+            response.success = True
+        except SpatialRelationsError as error:
+            response.error = str(error)
+        return response
+
+    return respond
 
 
 class FactServices:
@@ -31,29 +44,28 @@ class FactServices:
         self._node, self._knowledge, self._state = node, knowledge, knowledge.facts
         self._now, self._announce = now, announce
         self._corrections = node.create_publisher(Correction, "corrections", 10)
-        self._serve(QueryFacts, "query_facts", self._query)
+        self._frozen = self._state.board, knowledge.state()
+        self._queries = PromptService(node, QueryFacts, "query_facts", _responding(self._query))
         self._serve(EditFacts, "edit_facts", self._edit)
         self._serve(GetProblem, "get_problem", self._problem)
         self._serve(LocateObjects, "locate_objects", self._locate)
         node.create_service(Trigger, "describe_facts", self._describe)
 
-    def _capture_time(self) -> int:
-        return self._knowledge.clock.capture_time(self._now())
+    def stop(self) -> None:
+        self._queries.stop()
+
+    def refresh(self) -> None:
+        """Queries never wait for a frame, as they read a frozen copy. Call this before any change is made known."""
+        if self._frozen[0] is not self._state.board:
+            self._frozen = self._state.board, self._knowledge.state()
 
     def _serve(self, kind: type, name: str, handle: Callable[[Request, Response], None]) -> None:
-        def respond(request: Request, response: QueryFacts.Response) -> Response:
-            try:
-                handle(request, response)
-                response.success = True
-            except SpatialRelationsError as error:
-                response.error = str(error)
-            return response
-
-        self._node.create_service(kind, name, respond)
+        self._node.create_service(kind, name, _responding(handle))
 
     def _query(self, request: QueryFacts.Request, response: QueryFacts.Response) -> None:
-        response.epoch, triple = self._state.epoch, triple_of(request)
-        facts, now = self._knowledge.inquiry.ask(triple, request.include_false), self._capture_time()
+        state, now = self._frozen[1], self._knowledge.clock.capture_time(self._node.get_clock().now().nanoseconds)
+        response.epoch = state.outline.epoch
+        facts = state.inquiry.ask(triple_of(request), request.include_false)
         response.facts = [to_fact(ROS, fact) for fact in facts]
         response.ages = [(now - fact.last_seen_ns) / SECOND if fact.last_seen_ns else math.inf for fact in facts]
 
@@ -80,7 +92,7 @@ class FactServices:
         response.epoch, response.problem, response.unknown = self._state.epoch, problem.text, list(problem.unknown)
 
     def _locate(self, request: LocateObjects.Request, response: LocateObjects.Response) -> None:
-        state, now = self._state, self._capture_time()
+        state, now = self._state, self._knowledge.clock.capture_time(self._now())
         response.epoch, response.frame_id = state.epoch, state.world.fixed_frame
         if not state.world.fixed_frame:
             raise FactError("objects have no positions; launch with fixed_frame and depth")
