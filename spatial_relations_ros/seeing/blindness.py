@@ -21,7 +21,8 @@ class Blindness:
     def cause(self, rgb: np.ndarray, stamp_ns: int) -> str:
         """Empty for a frame that shows something."""
         step = max(1, max(rgb.shape[:2]) // _SAMPLES)
-        samples = np.ascontiguousarray(rgb[::step, ::step])
+        size = -(-rgb.shape[1] // step), -(-rgb.shape[0] // step)
+        samples = cv2.resize(rgb, size, interpolation=cv2.INTER_NEAREST)
         return BLANK if _is_blank(samples) else FROZEN if self._is_frozen(samples, stamp_ns) else ""
 
     def _is_frozen(self, samples: np.ndarray, now: int) -> bool:

@@ -17,8 +17,8 @@ from ....io.messages.protocols import Header
 from ....io.messages.sensors import to_image
 from ....seeing.pipeline import Related
 from ...messages.facts import from_fact_array
-from .subscriptions import LATCHED, MATCH_SECONDS
-from .timers import steady_timer
+from .subscriptions import LATCHED
+from .timers import graph_watchers
 
 
 class LiveOverlay:
@@ -28,7 +28,7 @@ class LiveOverlay:
         self._snapshot: Snapshot | None = None
         self._names: dict[str, str] = {}  # by this camera's ids
         self._stamps: deque[int] = deque(maxlen=200)
-        steady_timer(node, MATCH_SECONDS, self._follow_readers)
+        graph_watchers(node).append(self._follow_readers)
 
     def publish(self, related: Related, header: Header) -> None:
         self._stamps.append(related.scene.stamp_ns)

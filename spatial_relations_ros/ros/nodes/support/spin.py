@@ -58,7 +58,7 @@ def run(name: str) -> int:
         executor.add_node(node)
         while not stop.is_set():
             try:
-                executor.spin_once(timeout_sec=0.2)
+                executor.spin_once()  # each node has a timer, so this returns soon
             except StartupError:
                 raise
             except Exception:  # a robot's perception must outlive a bug in one callback

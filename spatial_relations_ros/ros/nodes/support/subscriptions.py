@@ -8,10 +8,9 @@ from rclpy.subscription import Subscription
 
 from ....io.images import IMAGE_TYPES
 from ....io.messages.kit import ros_class
-from .timers import steady_timer
+from .timers import graph_watchers
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-MATCH_SECONDS = 0.2
 
 
 class MatchedSubscription:
@@ -42,10 +41,10 @@ class MatchedSubscription:
         self._subscription = self._subscribe()
         self.problem = ""
         self.match()
-        self._timer = steady_timer(node, MATCH_SECONDS, self.match)
+        graph_watchers(node).append(self.match)
 
     def stop(self) -> None:
-        self._node.destroy_timer(self._timer)
+        graph_watchers(self._node).remove(self.match)
         self._node.destroy_subscription(self._subscription)
 
     def _subscribe(self) -> Subscription:
