@@ -1,8 +1,5 @@
 .PHONY: demo test long-test env lint pytest
 
-# Packages are installed uncompiled, so with this set, as in many containers, each process would compile torch again.
-unexport PYTHONDONTWRITEBYTECODE
-
 # The tests of what runs on a robot, whose NumPy is older than pip's.
 ON_A_ROBOT = test/core test/io test/facts test/world
 

@@ -21,6 +21,8 @@ project({name})
 foreach(package ament_cmake rosidl_default_generators {needs})
   find_package(${{package}} REQUIRED)
 endforeach()
+# Only Python reads these, and the C++ half is most of the build.
+list(FILTER AMENT_EXTENSIONS_rosidl_generate_idl_interfaces EXCLUDE REGEX "_cpp:")
 rosidl_generate_interfaces({name} {files} DEPENDENCIES {needs})
 ament_package()
 """
