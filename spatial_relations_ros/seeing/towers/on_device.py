@@ -33,7 +33,7 @@ class TowerOnDevice:
         inputs = dict(inputs)
         frame, corners = inputs.pop("frame"), inputs.pop("corners")
         parts = cut_like_opencv(frame, corners.reshape(-1, 4), size, GREY)
-        return self._tower(**inputs, **{name: parts if corners.ndim == 2 else parts[0]})  # type: ignore[no-any-return]
+        return self._tower(**inputs, **{name: parts if corners.ndim == 2 else parts[0]})
 
     def _answer(self, work: Callable[[], Outputs]) -> Arrays:
         with torch.inference_mode():
