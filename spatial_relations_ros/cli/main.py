@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from .. import __version__
 from ..core.errors import SpatialRelationsError, explain
+from ..core.threads import keep_numpy_on_one_thread
 
 COMMANDS = {
     "predict": "relations in one image",
@@ -42,6 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8")  # records are UTF-8, whatever the locale
     # OpenCV's own complaints about a bad image would bury our one line.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    keep_numpy_on_one_thread()
     logging.basicConfig(format="%(message)s")
     # The hub's client logs every retry, which would bury our one line.
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)

@@ -13,6 +13,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from ....core.errors import SpatialRelationsError, explain
+from ....core.threads import keep_numpy_on_one_thread
 from .dds import SWITCH, use_own_profile
 
 NODES = {
@@ -38,6 +39,7 @@ def _give_up(cause: str) -> int:
 
 
 def run(name: str) -> int:
+    keep_numpy_on_one_thread()
     profile = use_own_profile(name)
     # rclpy's own handler would end the context while a worker is still publishing.
     stop = threading.Event()
