@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from ..core.geometry.boxes import overlaps
+from ..core.names import plain_label
 from ..core.predicates import EXCLUSIVE, PREDICATES
 from ..core.scene import Relation, Scene, SceneObject, boxes_of
 from ..io.rotation import upright_objects
@@ -64,7 +65,8 @@ def _names(objects: Sequence[SceneObject]) -> dict[str, str]:
     counts = Counter(item.label for item in objects)
     names = {}
     for item in objects:
-        unique = item.id if item.id.startswith(item.label) else f"{item.label} {item.id.removeprefix('track-')}"
+        has_label = plain_label(item.id).startswith(plain_label(item.label))
+        unique = item.id if has_label else f"{item.label} {item.id.removeprefix('track-').removeprefix('object-')}"
         names[item.id] = (item.label if item.label and counts[item.label] == 1 else unique)[:48]
     return names
 

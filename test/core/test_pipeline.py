@@ -5,7 +5,7 @@ import pytest
 from helpers import KIT, STACK, detections_at, image_at, picture, predictor
 
 from spatial_relations_ros.core.errors import InputError
-from spatial_relations_ros.drawing.overlay import draw_scene
+from spatial_relations_ros.drawing.overlay import _names, draw_scene
 from spatial_relations_ros.io.rotation import upright_objects
 from spatial_relations_ros.ros.messages.relations import from_relation_array, to_relation_array
 from spatial_relations_ros.seeing.pipeline import Pipeline, RelationSettings
@@ -26,6 +26,12 @@ def test_fewer_than_two_objects_still_give_a_result(count):
         (count, count, 9),
     )
     assert draw_scene(picture(), scene).shape == (480, 640, 3)
+
+
+def test_a_tag_gives_the_label_once():
+    ids = ("toy_block_1", "object-7", "track-8")
+    tags = _names([replace(STACK[0], id=name, label="toy block") for name in ids])
+    assert list(tags.values()) == ["toy_block_1", "toy block 7", "toy block 8"]
 
 
 def test_the_resolution_may_change_mid_stream():

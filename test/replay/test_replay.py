@@ -140,6 +140,10 @@ def test_a_time_range_and_a_stride_choose_frames(replay):
     assert stamps(replay(CLIP, "--start", 1, "--end", 2, "--stride", 3)) == [10, 13, 16, 19]
 
 
+def test_a_time_range_beyond_the_end_is_not_blamed_on_the_camera(fails):
+    assert "holds no message" in fails("replay", CLIP, "--start", 30, "--model", "boxes")
+
+
 def test_two_runs_give_the_same_bytes_and_nothing_is_overwritten_unasked(cli, fails, tmp_path):
     def run(name):
         cli(

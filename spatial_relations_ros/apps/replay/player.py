@@ -112,7 +112,7 @@ class Player:
         found = [detector.never_found() for detector in self.chain.detectors.values()]
         for camera in self._cameras:
             pairer, remedy = camera.pipeline.pairer, "pass --set pairing=latest"
-            if camera.topics.detections and camera is self._cameras[0]:
+            if camera.topics.detections and camera is self._cameras[0] and self.counts.total():
                 found.append(explain_flow(self.counts, self._duration, pairer.last_gap, remedy, pairer.is_full))
             if odd := pairer.odd_stamps:
                 found.append(f"frames skipped: an image's stamp is out of step with those around it ({odd})")
