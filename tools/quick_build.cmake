@@ -13,3 +13,7 @@ cmake_language(DEFER CALL compile_apart)
 # Python nodes spend no time in the C++ type support, and little in the rest, so full optimisation is not worth the wait.
 set(CMAKE_C_FLAGS_RELEASE -O1)
 set(CMAKE_CXX_FLAGS_RELEASE -Og)
+if(NOT PROJECT_NAME STREQUAL spatial_relations_ros)
+  set(CMAKE_C_FLAGS_RELEASE -O0)
+  set(CMAKE_CXX_FLAGS_RELEASE -O0)
+endif()

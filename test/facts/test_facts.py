@@ -253,6 +253,7 @@ def test_one_bad_stamp_loses_nothing(stamp):
     assert (world.state.epoch, world.truth()) == (1, TRUE)
 
 
+@pytest.mark.slow
 def test_the_state_stays_small_as_objects_come_and_go():
     world = World(rate=2, max_objects=8)
     for number in range(600):

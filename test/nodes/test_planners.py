@@ -1,20 +1,47 @@
-"""Closed loops in real time: nothing waits for the nodes."""
+"""The planners' clients. In the slow tests they close the loop in real time, and nothing waits for the nodes."""
 
 import json
 import re
 
+import pytest
 from agent import tools_of
-from behaviour_tree import stack_two_blocks
+from behaviour_tree import Confirm, stack_two_blocks
+from fact_rig import running
 from live import launch
+from py_trees.common import Status
 from restack import plan_for
 from simulated_robot import SimulatedRobot
 
+from spatial_relations_ros.ros.client import wait_until
 
+
+def test_a_behaviour_succeeds_on_what_is_shown_and_fails_on_what_is_not(probe):
+    with running(probe):
+        for behaviour, outcome in (
+            (Confirm(probe, "cup on book", 30.0), Status.SUCCESS),
+            (Confirm(probe, "cup held", 0.3), Status.FAILURE),
+        ):
+            wait_until(lambda each=behaviour: each.tick_once() or each.status != Status.RUNNING, "an outcome", 60)
+            assert behaviour.status == outcome
+
+
+def test_an_agents_tools_follow_the_running_nodes(probe):
+    with running(probe) as camera, tools_of("--ros", "--namespace", probe.node.get_namespace()) as call:
+        assert call("wait_for", subject="cup on book", timeout=60) == "confirmed"
+        assert call("wait_for", subject="cup held", timeout=0.3) != "confirmed"
+        assert json.loads(call("locate", subject="cup"))["name"] == "cup_1"
+        assert "(on cup_1 book_1)" in call("pddl", goal="cup_1 clear")
+        camera.ids = ["cup", "book", "bowl"]
+        wait_until(lambda: "bowl_1 was found" in call("recent_events"), "the event")
+
+
+@pytest.mark.slow
 def test_a_behaviour_tree_tries_again_after_a_slip(probe):
     with launch(probe), SimulatedRobot(probe, seed=1, slips=[True]) as robot:
         assert stack_two_blocks(probe, robot) == ([False, True], [True], True)
 
 
+@pytest.mark.slow
 def test_an_agent_restacks_blocks_through_the_tools_and_no_slip_is_confirmed(probe):
     with (
         launch(probe),
