@@ -24,12 +24,12 @@ ros-tests other-checks: export OMP_NUM_THREADS = 1
 
 ros-tests: env
 	tools/in-env pytest -m "not slow" test/nodes
-	$(ON_NUMPY_1) -m "not slow and not hypothesis" $(ON_A_ROBOT)
 
 # The ROS tests run in real time, so these give way to them.
 other-checks: env
 	nice $(MAKE) --no-print-directory lint
 	nice tools/in-env pytest -n 2 --dist loadfile --no-loadscope-reorder -m "not slow" --ignore test/nodes
+	nice $(ON_NUMPY_1) -m "not slow and not hypothesis" $(ON_A_ROBOT)
 
 lint: env
 	tools/in-env ruff check .
