@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -129,9 +129,12 @@ class Scene:
         return replace(self, objects=tuple(self.objects[position] for position in positions), prediction=prediction)
 
 
-def changed(item: SceneObject, **fields: Any) -> SceneObject:
-    """A quicker `dataclasses.replace`, for what the node does to every object of every frame."""
-    copy = object.__new__(SceneObject)
+_Record = TypeVar("_Record")
+
+
+def changed(item: _Record, **fields: Any) -> _Record:
+    """A quicker `dataclasses.replace`, for what is done to every object of every frame."""
+    copy = object.__new__(type(item))
     vars(copy).update(vars(item), **fields)
     return copy
 

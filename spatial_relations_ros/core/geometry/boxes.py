@@ -6,13 +6,14 @@ STILL = np.eye(3)  # the warp of a camera that did not move
 
 
 def areas(boxes: np.ndarray) -> np.ndarray:
-    return sides(boxes).prod(-1)
+    return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
 
 
 def shared_areas(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Of each box in `first` with each in `second`."""
-    a, b = first[:, None], second[None]
-    return np.maximum(np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2]), 0).prod(-1)
+    a, b = first.T.copy(), second.T.copy()  # NumPy is many times faster along a row of boxes than within one
+    across, down = (np.minimum.outer(a[n + 2], b[n + 2]) - np.maximum.outer(a[n], b[n]) for n in (0, 1))
+    return np.multiply(np.maximum(across, 0, out=across), np.maximum(down, 0, out=down), out=down)
 
 
 def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -40,11 +41,21 @@ def around(middle: np.ndarray, size: np.ndarray) -> np.ndarray:
 
 def overlap(first: np.ndarray, second: np.ndarray) -> float:
     """Intersection over union of two boxes."""
-    return float(overlaps(first[None], second[None])[0, 0])
+    a, b = first.tolist(), second.tolist()  # plain floats, as following asks this hundreds of times a frame
+    shared = _shared_area(a, b)
+    return shared / max(_area(a) + _area(b) - shared, 1e-9)
 
 
 def share_inside(box: np.ndarray, other: np.ndarray) -> float:
-    return float(shared_areas(box[None], other[None])[0, 0] / max(areas(box), 1e-9))
+    return _shared_area(box.tolist(), other.tolist()) / max(_area(box.tolist()), 1e-9)
+
+
+def _area(box: list[float]) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
+def _shared_area(a: list[float], b: list[float]) -> float:
+    return max(min(a[2], b[2]) - max(a[0], b[0]), 0) * max(min(a[3], b[3]) - max(a[1], b[1]), 0)
 
 
 def clipped(boxes: np.ndarray, width: float, height: float) -> np.ndarray:

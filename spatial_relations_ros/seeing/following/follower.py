@@ -162,7 +162,7 @@ class Follower:
         self._since_report = None if motion is None or self._since_report is None else motion @ self._since_report
         self._since_keyframe = None if self._since_keyframe is None else picture.warp @ self._since_keyframe
         # No frame is followed while nothing changes, and what was visible then has been visible since.
-        tracks = [replace(track, seen_ns=stamp_ns) if track.visible else track for track in self._tracks]
+        tracks = [changed(track, seen_ns=stamp_ns) if track.visible else track for track in self._tracks]
         self._tracks = [track for track in tracks if track.shown or stamp_ns - track.seen_ns < _LOST_NS]
         self._follow(before or picture, picture)
 

@@ -1,16 +1,17 @@
 """A frame in the form that following compares, and the few ways in which it is compared."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import cv2
 import numpy as np
 
-from ...core.geometry.boxes import centre, sides
+from ...core.geometry.boxes import centre
 
 _LONGEST_SIDE = 640
 _LAB_WEIGHTS = np.array([0.5, 1, 1], np.float32)  # a shadow changes lightness, and leaves the object what it was
 _SAME_COLOUR = 13.0  # distance at which two pixels are half alike
+_SQUARED_SCALES = np.square(_LAB_WEIGHTS / _SAME_COLOUR)
 _BINS = (6, 14, 14)
 COLOURS = int(np.prod(_BINS))
 _CHROMA_EDGES = 128 + np.array([-45, -30, -19, -11, -6, -2, 3, 7, 12, 20, 31, 46, 62])
@@ -46,21 +47,27 @@ class Picture:
 
         With `warp`, from this picture to a later one, the box is in the pixels of the later one.
         """
-        cell = sides(box) / shape[::-1]
-        corner = box[:2] + (0.5 - margin) * cell
-        to_frame = np.array([[cell[0], 0, corner[0]], [0, cell[1], corner[1]], [0, 0, 1]])
+        x0, y0, x1, y1 = box.tolist()
+        wide, high = (x1 - x0) / shape[1], (y1 - y0) / shape[0]  # of a cell
+        to_frame = np.array([[wide, 0, x0 + (0.5 - margin) * wide], [0, high, y0 + (0.5 - margin) * high], [0, 0, 1]])
         to_lab = (to_frame if warp is None else np.linalg.solve(warp, to_frame))[:2] * self.scale - [0, 0, 0.5]
         size, flags = (shape[1] + 2 * margin, shape[0] + 2 * margin), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(self.lab, to_lab, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
     def shows(self, box: np.ndarray) -> bool:
-        return bool((centre(box) >= 0).all() and (centre(box) <= self.size).all())
+        x, y = centre(box).tolist()
+        return 0 <= x <= self.size[0] and 0 <= y <= self.size[1]
 
 
 def alike(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """For each pair of Lab pixels: 1 for the same colour, and towards 0 for different ones."""
-    difference = np.subtract(first, second, dtype=np.float32)
-    return 1 / (1 + (np.square(difference) @ np.square(_LAB_WEIGHTS / _SAME_COLOUR)) ** 2)
+    return likeness_of(np.subtract(first, second, dtype=np.float32).transpose(2, 0, 1))
+
+
+def likeness_of(differences: np.ndarray) -> np.ndarray:
+    """As `alike`, from differences with the three channels as the first axis. It overwrites them."""
+    distances = _SQUARED_SCALES @ np.square(differences, out=differences).reshape(3, -1)
+    return 1 / (1 + np.square(distances)).reshape(differences.shape[1:])
 
 
 def colour_bins(lab: np.ndarray) -> np.ndarray:
@@ -77,6 +84,7 @@ def histogram(lab: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (spread.ravel() / max(spread.sum(), 1e-9)).astype(np.float32)
 
 
+@cache
 def middle_weights(shape: tuple[int, int]) -> np.ndarray:
     """The middle of a box is the most likely to show the object itself."""
     rows, columns = (np.linspace(-1, 1, count) ** 2 for count in shape)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...core.geometry.boxes import extent, sides
-from .picture import Picture, alike, colour_bins, histogram, middle_weights
+from .picture import Picture, alike, colour_bins, histogram, likeness_of, middle_weights
 
 _CELLS = 14  # along the side of a square object
 _SURROUND = 5  # cells
@@ -46,9 +46,11 @@ class Template:
             (np.indices(self.shape).sum(0) % 2 == 0) & (self.weights > 0.3 * self.weights.mean())
         )
         shifts = (window.shape[0] - self.shape[0] + 1, window.shape[1] - self.shape[1] + 1)
-        under = sliding_window_view(window, (*shifts, 3))[rows, columns, 0]
-        weights = self.weights[rows, columns]
-        return np.tensordot(weights / weights.sum(), alike(under, self.pixels[rows, columns, None, None]), 1)
+        planes = np.ascontiguousarray(window.transpose(2, 0, 1), np.float32)
+        under = sliding_window_view(planes, (3, *shifts))[0, rows, columns]
+        weights, own = self.weights[rows, columns], self.pixels[rows, columns, :, None, None].astype(np.float32)
+        differences = np.subtract(under.swapaxes(0, 1), own.swapaxes(0, 1), order="C")
+        return np.tensordot(weights / weights.sum(), likeness_of(differences), 1)
 
     def colour_matches(self, window: np.ndarray) -> np.ndarray:
         """At every shift, how full of the object's colours the box is: 1 if as full as it was, however it turned."""
@@ -59,6 +61,5 @@ class Template:
 
     def shifted_boxes(self, box: np.ndarray, margin: int) -> np.ndarray:
         """The box at every shift."""
-        steps = np.arange(-margin, margin + 1)
-        shifts = np.stack(np.meshgrid(steps, steps), -1) * sides(box) / self.shape[::-1]
-        return box + np.tile(shifts, 2)
+        across, down = np.arange(-margin, margin + 1) * sides(box)[:, None] / np.array(self.shape)[::-1, None]
+        return box + across[:, None] * [1, 0, 1, 0] + down[:, None, None] * [0, 1, 0, 1]

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ...core.geometry.boxes import STILL, areas, centre, extent, overlap, overlaps, share_inside, warped
+from ...core.scene import changed
 from .picture import Picture, alike
 from .template import Template
 
@@ -80,7 +81,7 @@ def follow(tracks: list[Track], picture: Picture) -> list[Track]:
         others = [other.box for other in tracks if other is not track and other.visible]
         tracks[index] = _at_anchor(track, picture, others) or replace(track, resting=False)
     taken = np.array([track.box for track in tracks if track.resting]).reshape(-1, 4)
-    tracks = [replace(track, covered=not track.resting and _is_covered(track, tracks, picture)) for track in tracks]
+    tracks = [changed(track, covered=not track.resting and _is_covered(track, tracks, picture)) for track in tracks]
     return [track if track.resting else _moved_on(track, picture, taken) for track in tracks]
 
 
@@ -139,7 +140,7 @@ def _at_anchor(track: Track, picture: Picture, others: list[np.ndarray]) -> Trac
                     anchor.template.shifted_boxes(box, _SETTLE_CELLS).reshape(-1, 4)[matches.argmax()],
                 )
         if match > (INTACT if is_here else _UNCHANGED):
-            anchors = (*track.anchors[:index], replace(anchor, box=box), *track.anchors[index + 1 :])
+            anchors = (*track.anchors[:index], changed(anchor, box=box), *track.anchors[index + 1 :])
             sighted = {
                 "visible": True,
                 "measured": True,
@@ -148,7 +149,7 @@ def _at_anchor(track: Track, picture: Picture, others: list[np.ndarray]) -> Trac
                 "seen_ns": picture.stamp_ns,
                 "velocity": np.zeros(2),
             }
-            return replace(track, box=box, template=anchor.template, anchors=anchors, **sighted)  # type: ignore[arg-type]
+            return changed(track, box=box, template=anchor.template, anchors=anchors, **sighted)
     return None
 
 

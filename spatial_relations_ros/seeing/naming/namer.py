@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.special import expit
@@ -57,6 +57,7 @@ class Namer:
     def __init__(self, open_checker: Callable[[], Checker], weights: NamingWeights):
         self._open_checker, self._weights = open_checker, weights
         self._spots: list[_Spot] = []
+        self._words = lru_cache(1)(lambda *labels: Labels.of(labels, self.checker.vocabulary.embed(labels), weights))
         self._taught: list[tuple[str, np.ndarray, bool]] = []  # a label, a crop's embedding, and whether it is one
         self._untaught: list[tuple[str, np.ndarray, np.ndarray, bool]] = []  # the same as a picture and a box
 
@@ -87,7 +88,7 @@ class Namer:
         while self._untaught:
             label, example, box, is_one = self._untaught.pop(0)
             self._taught.append((label.casefold(), self.checker.embed(example, box[None])[0], is_one))
-        words = Labels.of(labels, self.checker.vocabulary.embed(labels), self._weights)
+        words = self._words(*labels)
         chosen, first_opinion = self._shortlist(proposals, traits, labels, words, picture.size)
         spots = self._spots_at(proposals.boxes[list(chosen)], rgb, picture, warp, settled)
         if not (rows := [row for row, spot in enumerate(spots) if spot]):
