@@ -9,7 +9,9 @@ import pstats
 import sys
 import tempfile
 import time
+from collections.abc import Mapping
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import torch
@@ -21,8 +23,8 @@ from spatial_relations_ros.core.scene import SECOND
 from spatial_relations_ros.seeing.examples import Example
 from spatial_relations_ros.seeing.finders.owl import checkpoint as owl
 from spatial_relations_ros.seeing.naming.siglip import checkpoint as siglip
-from spatial_relations_ros.seeing.naming.weights import read_naming_weights
 from spatial_relations_ros.seeing.pipeline import Shot
+from spatial_relations_ros.seeing.towers.text import Vocabulary
 
 WARM_UP, FRAMES, SIDE = 100, 200, 56
 ONE_LAYER = {"num_hidden_layers": 1}  # the text tower is never run
@@ -64,18 +66,26 @@ def play(chain: Chain, numbers: range) -> float:
     return 1000 * (time.perf_counter() - started) / len(shots)
 
 
-if __name__ == "__main__":
-    model, device = sys.argv[1], sys.argv[2]
-    with tempfile.TemporaryDirectory() as scratch:
+def adopt_unchecked(vocabulary: Vocabulary, embeddings: Mapping[str, np.ndarray]) -> bool:
+    """A random text tower would refuse the stored everyday words, and naming would then do less than its real work."""
+    vocabulary.learn(embeddings)
+    return True
+
+
+def main(model: str, device: str, warm_up: int = WARM_UP, frames: int = FRAMES) -> None:
+    transformers.logging.disable_progress_bar()  # its thread would muddle the profile
+    with tempfile.TemporaryDirectory() as scratch, mock.patch.object(Vocabulary, "adopt", adopt_unchecked):
         chain = Chain(read_config(None, random_checkpoints(Path(scratch)) | {"model": model, "device": device}))
-        chain.models.detector.finder.vocabulary.learn(read_naming_weights().finder_words)  # type: ignore[attr-defined]
-        chain.models.detector.checker.vocabulary.learn(read_naming_weights().checker_words)
         chain.look_for(["cup", "bowl"])
         rgb, boxes = frame(0)
         chain.show(rgb, [Example("block", box) for box in boxes])
-        play(chain, range(WARM_UP))
-        print(f"The whole chain takes {play(chain, range(WARM_UP, WARM_UP + FRAMES)):.1f} ms a frame")
+        play(chain, range(warm_up))
+        print(f"The whole chain takes {play(chain, range(warm_up, warm_up + frames)):.1f} ms a frame")
         print(f"It has {len(chain.knowledge.facts.names)} objects")
         with cProfile.Profile() as profile:
-            play(chain, range(WARM_UP + FRAMES, WARM_UP + 2 * FRAMES))
+            play(chain, range(warm_up + frames, warm_up + 2 * frames))
         pstats.Stats(profile).sort_stats("cumulative").print_stats("spatial_relations_ros", 30)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], sys.argv[2])

@@ -32,10 +32,9 @@ def test_the_gpu_path_stays_close_to_float32_on_the_cpu(caplog):
 
 def test_a_graph_is_replayed_with_each_calls_own_inputs():
     calls = []
-    doubled = Replayed(lambda inputs: calls.append(None) or (2 * inputs["x"],))
-    assert [doubled({"x": torch.full((3,), n, device="cuda")})[0].sum().item() for n in range(9)] == list(
-        range(0, 54, 6)
-    )
+    added = Replayed(lambda inputs: calls.append(None) or (inputs["x"] + inputs["frame"],))
+    sums = [added({"x": np.full(3, n)}, torch.full((3,), 10 * n, device="cuda"))[0].sum().item() for n in range(9)]
+    assert sums == [33 * n for n in range(9)]
     assert len(calls) < 9
 
 

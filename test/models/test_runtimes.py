@@ -205,6 +205,11 @@ def test_onnx_runtime_sends_no_telemetry():
     assert subprocess.check_output([sys.executable, "-c", program], env=environment, text=True) == "1\n"
 
 
+def test_the_backbone_in_half_precision_stays_close_to_float32():
+    half = Predictor(TorchRuntime(load_model(locate_model(None)), torch.device("cpu"), "float16", 0))
+    assert np.abs(half.predict(RGB, BOXES).probabilities - exact().predict(RGB, BOXES).probabilities).max() < 0.01
+
+
 def test_padding_for_cuda_graphs_changes_no_answer():
     runtime, pairs = exact().runtime, all_pairs(len(BOXES))[3:]
     padded = runtime.logits(runtime.inputs_cut_on_device(RGB, BOXES, None, pairs, padded=True))

@@ -1,6 +1,7 @@
 """Running a model in torch, on a GPU or a CPU."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -8,7 +9,7 @@ import torch
 from ...core.errors import ModelError
 from ...core.scene import MAX_OBJECTS
 from ..base import Batch, RelationModel
-from ..views import batch_of, layout, padded_batch, prepare
+from ..views import Arrays, batch_of, layout, padded_batch, prepare
 from .cutting import cut_windows
 from .graphs import Replayed
 from .hardware import check_device_name
@@ -29,6 +30,14 @@ def choose_device(name: str) -> torch.device:
     return torch.device(name)
 
 
+class Padded(NamedTuple):
+    """A scene at one of a few sizes, so that each can be a CUDA graph. The graph also does the cutting."""
+
+    rows: np.ndarray  # of the wanted pairs, in an output that covers all
+    arrays: Arrays
+    frame: torch.Tensor
+
+
 class TorchRuntime:
     def __init__(self, model: RelationModel, device: torch.device, precision: str, threads: int):
         if threads:
@@ -39,23 +48,27 @@ class TorchRuntime:
         self._device, self._replayed = device, Replayed(self._forward)
         # A model that sees only boxes has nothing worth the lost digits.
         self._half = _HALF.get(precision) if model.spec.backbone else None
+        if precision == "float16" and model.spec.architecture == "scene_relativit":
+            model.backbone.half()  # once, where autocast would convert weights and tokens in every block of every frame
+            self._half = None
 
-    def inputs(self, rgb: np.ndarray, boxes: np.ndarray, labels: Sequence[str] | None, pairs: np.ndarray) -> Batch:
+    def inputs(
+        self, rgb: np.ndarray, boxes: np.ndarray, labels: Sequence[str] | None, pairs: np.ndarray
+    ) -> Batch | Padded:
         if self._device.type == "cpu" or not self.spec.backbone:
             return upload(batch_of([prepare(self.spec, rgb, boxes, labels)]) | {"pairs": pairs}, self._device)
         return self.inputs_cut_on_device(rgb, boxes, labels, pairs, padded=self.spec.architecture == "scene_relativit")
 
     def inputs_cut_on_device(
         self, rgb: np.ndarray, boxes: np.ndarray, labels: Sequence[str] | None, pairs: np.ndarray, padded: bool = False
-    ) -> Batch:
-        """`padded` rounds the sizes up to one of a few, so that each can be a CUDA graph."""
+    ) -> Batch | Padded:
         height, width = rgb.shape[:2]
         scene, count = layout(self.spec, width, height, boxes, labels), _padded_count(len(boxes))
-        frame = {"frame": frame_on(self._device, rgb)}
-        if padded and count <= _LARGEST_GRAPH:  # the graph also does the cutting
+        frame = frame_on(self._device, rgb)
+        if padded and count <= _LARGEST_GRAPH:
             arrays = padded_batch(scene, pairs, count, self.spec.preprocessing.zooms)
-            return upload(arrays, self._device) | frame
-        return self.with_images(upload(batch_of([scene]) | {"pairs": pairs}, self._device) | frame)
+            return Padded(arrays.pop("rows"), arrays, frame)
+        return self.with_images(upload(batch_of([scene]) | {"pairs": pairs}, self._device) | {"frame": frame})
 
     def with_images(self, batch: Batch) -> Batch:
         """With the model's views of the frame in place of the frame itself."""
@@ -68,13 +81,12 @@ class TorchRuntime:
             batch["zoom_images"] = cut_windows(frame, batch["zoom_windows"], (setup.zoom_size,) * 2)
         return batch
 
-    def logits(self, inputs: Batch) -> np.ndarray:
+    def logits(self, inputs: Batch | Padded) -> np.ndarray:
         try:
             with torch.inference_mode():
-                if "rows" not in inputs:
-                    return self._forward(inputs)[0].cpu().numpy()
-                (logits,) = self._replayed({name: value for name, value in inputs.items() if name != "rows"})
-                return logits[inputs["rows"]].cpu().numpy()
+                if isinstance(inputs, Padded):
+                    return self._replayed(inputs.arrays, inputs.frame)[0].cpu().numpy().take(inputs.rows, 0)
+                return self._forward(inputs)[0].cpu().numpy()
         except torch.cuda.OutOfMemoryError as error:
             torch.cuda.empty_cache()
             raise ModelError(f"{self.device} is out of memory; free some, lower max_objects, or use the CPU") from error

@@ -23,15 +23,20 @@ def frame_on(device: torch.device, rgb: np.ndarray) -> torch.Tensor:
 
 def upload(arrays: Arrays, device: torch.device) -> Batch:
     """All the arrays in one transfer."""
-    starts = np.cumsum([0, *(-(-array.nbytes // 8) * 8 for array in arrays.values())])
-    packed = np.empty(starts[-1], np.uint8)
-    host = {}
-    for (name, array), start in zip(arrays.items(), starts, strict=False):
-        slot = packed[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
-        slot[...] = array
-        host[name] = (start, torch.from_numpy(slot))
-    sent = torch.from_numpy(packed).to(device)
-    return {
-        name: sent[start : start + like.nbytes].view(like.dtype).reshape(like.shape)
-        for name, (start, like) in host.items()
-    }
+    return unpacked(packed(arrays).to(device), arrays)
+
+
+def packed(arrays: Arrays) -> torch.Tensor:
+    """Their bytes, each from a multiple of 8."""
+    parts = (array.tobytes() + bytes(-array.nbytes % 8) for array in arrays.values())
+    return torch.frombuffer(bytearray().join(parts), dtype=torch.uint8)
+
+
+def unpacked(sent: torch.Tensor, like: Arrays) -> Batch:
+    """Views of what `packed` gave."""
+    views, start = {}, 0
+    for name, array in like.items():
+        dtype = getattr(torch, array.dtype.name)
+        views[name] = sent[start : start + array.nbytes].view(dtype).reshape(array.shape)
+        start += array.nbytes + -array.nbytes % 8
+    return views

@@ -1,5 +1,6 @@
 """The pretrained ViT's pass over a frame and its close-ups."""
 
+from functools import partial
 from typing import Any
 
 import torch
@@ -8,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..base import Batch, Normalise
+from ..branches import side_by_side
 from ..detail import close_up_plan
 from ..spec import ModelSpec
 
@@ -33,14 +35,14 @@ class FrozenEncoder(nn.Module):
 
     def forward(self, batch: Batch) -> Batch:
         plan = (batch["token_sources"], batch["patch_tokens"]) if self._coarse else None
-        features = {"tokens": self._patch_features(batch["image"], plan, self._frame_blocks)}
+        passes = {"tokens": partial(self._patch_features, batch["image"], plan, self._frame_blocks)}
         if "zoom_images" in batch:
             plan = (self.zoom_sources, self.zoom_patches) if self._coarse else None
-            features["zoom_tokens"] = self._patch_features(batch["zoom_images"], plan, self._zoom_blocks)
-        return features
+            passes["zoom_tokens"] = partial(self._patch_features, batch["zoom_images"], plan, self._zoom_blocks)
+        return dict(zip(passes, side_by_side(list(passes.values())), strict=True))
 
     def _patch_features(self, images: Tensor, plan: tuple[Tensor, Tensor] | None, blocks: tuple[int, int]) -> Tensor:
-        pixels = self.normalise(images)
+        pixels = self.normalise(images).to(self.vit.pos_embed.dtype)
         tokens = self._embed(pixels)
         if plan is None:
             return self._encode(tokens, blocks)

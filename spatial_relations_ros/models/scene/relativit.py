@@ -1,5 +1,6 @@
 """Scene RelatiViT: one pass of a frozen ViT for the frame, a few close-ups, and a small stage for the pairs."""
 
+from functools import partial
 from typing import Any
 
 import torch
@@ -9,6 +10,7 @@ from torch.nn import functional
 from ...core.errors import ModelError
 from ..backbones import create_backbone
 from ..base import Batch, RelationModel
+from ..branches import side_by_side
 from ..spec import ModelSpec
 from .encoder import FrozenEncoder
 from .pair_graph import PairGraph
@@ -115,10 +117,11 @@ class _Head(nn.Module):
         self.graph = PairGraph(spec, width, rounds)
 
     def forward(self, batch: Batch, features: Batch, pairs: Tensor) -> Tensor:
-        objects, seen = self.frame(batch, features["tokens"])
+        readers = [partial(self.frame, batch, features["tokens"])]
         if self.zoom is not None:
-            seen = seen + self.zoom(batch, features["zoom_tokens"])
-        return self.graph(batch, pairs, objects, seen)
+            readers.append(partial(self.zoom, batch, features["zoom_tokens"]))
+        (objects, seen), *zoomed = side_by_side(readers)
+        return self.graph(batch, pairs, objects, sum(zoomed, seen))
 
 
 class SceneRelatiViT(RelationModel):
@@ -148,4 +151,4 @@ class SceneRelatiViT(RelationModel):
         # The rest is cheap, and its geometry needs more digits than half precision has.
         with torch.autocast(pairs.device.type, enabled=False):
             features = {name: tensor.float() for name, tensor in encoded.items() if name.endswith("tokens")}
-            return torch.stack([head(batch, features, pairs) for head in self.heads]).mean(0)
+            return torch.stack(side_by_side([partial(head, batch, features, pairs) for head in self.heads])).mean(0)

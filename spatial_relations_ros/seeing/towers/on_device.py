@@ -26,8 +26,7 @@ class TowerOnDevice:
 
     def cut_and_run(self, windows: Windows, others: Arrays) -> Arrays:
         graph = self._graphs.setdefault(windows.size, Replayed(partial(self._forward, windows.name, windows.size)))
-        inputs = upload(others | {"corners": windows.corners}, self._device)
-        return self._answer(lambda: graph(inputs | {"frame": frame_on(self._device, windows.rgb)}))
+        return self._answer(lambda: graph(others | {"corners": windows.corners}, frame_on(self._device, windows.rgb)))
 
     def _forward(self, name: str, size: tuple[int, int], inputs: Inputs) -> Outputs:
         inputs = dict(inputs)
