@@ -25,8 +25,9 @@ def test_the_gpu_path_stays_close_to_float32_on_the_cpu(caplog):
     assert "float16" in str(on_gpu)
     for frame in map(crowded_frame, (2, 10, 30)):
         expected = exact.predict(*frame).probabilities
-        for _ in range(6):  # the later runs replay a graph
-            assert np.abs(on_gpu.predict(*frame).probabilities - expected).mean() < 0.01
+        runs = np.array([on_gpu.predict(*frame).probabilities for _ in range(30)])  # the later ones replay a graph
+        assert np.abs(runs - expected).mean((1, 2, 3)).max() < 0.01
+        assert np.abs(runs - runs[0]).max() < 1e-3
     assert "without CUDA graphs" not in caplog.text
 
 

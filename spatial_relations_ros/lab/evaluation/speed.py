@@ -28,7 +28,8 @@ PUBLISHED_PAIRS = 2
 
 def crowded_frame(objects: int) -> tuple[np.ndarray, np.ndarray]:
     """640x480, with small boxes in stacks of three, so that the model takes all the close-ups that it may."""
-    rgb = cv2.resize(np.random.default_rng(0).integers(0, 256, (30, 40, 3), np.uint8), (640, 480))
+    # Each count has its own pixels, or a GPU would be spared the upload.
+    rgb = cv2.resize(np.random.default_rng(objects).integers(0, 256, (30, 40, 3), np.uint8), (640, 480))
     stack, level = np.divmod(np.arange(objects), 3)
     x, y = 20 + stack * 197 % 580, 100 + stack * 83 % 350 - 24 * level
     return rgb, np.column_stack([x, y, x + 26, y + 26]).astype(np.float32)
@@ -45,7 +46,7 @@ def peak_memory(predictor: Predictor, counts: Sequence[int]) -> dict[int, float 
     """The process's peak after frames of each size. Call it before the references load torch."""
     peaks = {}
     for count in sorted(counts):
-        for _ in range(2):
+        for _ in range(2 if predictor.device == "cpu" else 5):  # a GPU then has its graph for the timing
             predictor.predict(*crowded_frame(count))
         peaks[count] = memory_mb("VmHWM")
     return peaks

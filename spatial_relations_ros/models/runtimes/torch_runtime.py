@@ -1,6 +1,7 @@
 """Running a model in torch, on a GPU or a CPU."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import torch
 from ...core.errors import ModelError
 from ...core.scene import MAX_OBJECTS
 from ..base import Batch, RelationModel
+from ..branches import side_by_side
 from ..views import Arrays, batch_of, layout, padded_batch, prepare
 from .cutting import cut_windows
 from .graphs import Replayed
@@ -76,10 +78,10 @@ class TorchRuntime:
             return batch
         batch, setup = dict(batch), self.spec.preprocessing
         frame = batch.pop("frame").float()
-        batch["image"] = cut_windows(frame, batch["window"], setup.size)
+        cuts = {"image": partial(cut_windows, frame, batch["window"], setup.size)}
         if setup.zooms:
-            batch["zoom_images"] = cut_windows(frame, batch["zoom_windows"], (setup.zoom_size,) * 2)
-        return batch
+            cuts["zoom_images"] = partial(cut_windows, frame, batch["zoom_windows"], (setup.zoom_size,) * 2)
+        return batch | dict(zip(cuts, side_by_side(list(cuts.values())), strict=True))
 
     def logits(self, inputs: Batch | Padded) -> np.ndarray:
         try:

@@ -6,7 +6,7 @@ import torch
 from ..base import Batch
 from ..views import Arrays
 
-_last_frames: dict[torch.device, tuple[np.ndarray, torch.Tensor]] = {}
+_last_frames: dict[torch.device, tuple[bytearray, torch.Tensor]] = {}
 
 
 def frame_on(device: torch.device, rgb: np.ndarray) -> torch.Tensor:
@@ -14,10 +14,10 @@ def frame_on(device: torch.device, rgb: np.ndarray) -> torch.Tensor:
 
     The pixels are compared, as a caller may fill one array with frame after frame.
     """
-    last = _last_frames.get(device)
-    if last is None or not (np.array_equal(last[0][::16], rgb[::16]) and np.array_equal(last[0], rgb)):
-        kept = rgb.copy()
-        _last_frames[device] = last = kept, torch.from_numpy(kept).to(device)
+    last, pixels = _last_frames.get(device), np.ascontiguousarray(rgb).data
+    if last is None or last[1].shape != rgb.shape or last[0] != pixels:
+        kept = bytearray(pixels)
+        _last_frames[device] = last = kept, torch.frombuffer(kept, dtype=torch.uint8).view(rgb.shape).to(device)
     return last[1]
 
 

@@ -4,7 +4,7 @@ from torch import Tensor
 
 from ..base import Batch, RelationModel
 from ..spec import ModelSpec
-from .pair_graph import PairGraph
+from .pair_graph import PairGraph, box_features
 
 
 class SceneBoxes(RelationModel):
@@ -13,4 +13,4 @@ class SceneBoxes(RelationModel):
         self.graph = PairGraph(spec, width, rounds)
 
     def forward(self, batch: Batch, pairs: Tensor) -> Tensor:
-        return self.graph(batch, pairs)
+        return self.graph(batch, pairs, box_features(batch["boxes"], batch["aspect"]))

@@ -83,12 +83,12 @@ class PairGraph(nn.Module):
         self,
         batch: dict[str, Tensor],
         asked: Tensor,
+        geometry: tuple[Tensor, Tensor],
         seen_objects: Tensor | float = 0.0,
         seen_pairs: Tensor | float = 0.0,
     ) -> Tensor:
-        """`seen_objects` (B, N, width) and `seen_pairs` (B, N, N, width) add what the pixels show."""
-        valid = batch["valid"]
-        single, paired = box_features(batch["boxes"], batch["aspect"])
+        """To the `box_features`, `seen_objects` (B, N, width) and `seen_pairs` (B, N, N, width) add the pixels'."""
+        valid, (single, paired) = batch["valid"], geometry
         objects = self.objects(single) + seen_objects + (0.0 if self.words is None else self.words(batch["words"]))
         ends = self.as_subject(objects)[:, :, None] + self.as_object(objects)[:, None]
         pairs = self.mix((self.geometry(paired) + ends + seen_pairs).relu())

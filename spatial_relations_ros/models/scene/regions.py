@@ -25,8 +25,8 @@ def coverage(boxes: Tensor, rows: int, columns: int) -> Tensor:
     return (down[..., None] * across[..., None, :]).flatten(2)
 
 
-def pool_cells(features: Tensor, boxes: Tensor, edges: Tensor) -> Tensor:
-    """Average (B, rows, columns, C) features over cells laid on each box, giving (B, N, cells, C).
+def cell_weights(boxes: Tensor, edges: Tensor, rows: int, columns: int) -> tuple[Tensor, Tensor]:
+    """How much each row, and each column, of patches counts in the cells laid on each box.
 
     `edges` are the cell borders in box sizes, so ones outside 0..1 take in the surroundings.
     """
@@ -37,24 +37,31 @@ def pool_cells(features: Tensor, boxes: Tensor, edges: Tensor) -> Tensor:
         half = ((borders[..., 1:] - borders[..., :-1]) / 2).clamp(min=0.5 / cells)
         return _spans(middle - half, middle + half, cells) / (2 * half[..., None] * cells)
 
-    batch, rows, columns, channels = features.shape
-    down, across = weights(boxes[..., 1], boxes[..., 3], rows), weights(boxes[..., 0], boxes[..., 2], columns)
-    strips = (down.flatten(1, 2) @ features.flatten(2)).reshape(batch, boxes.shape[1], -1, columns, channels)
+    return weights(boxes[..., 1], boxes[..., 3], rows), weights(boxes[..., 0], boxes[..., 2], columns)
+
+
+def pool_cells(features: Tensor, down: Tensor, across: Tensor) -> Tensor:
+    """Average (B, rows, columns, C) features with `cell_weights`, giving (B, N, cells, C)."""
+    batch, _, columns, channels = features.shape
+    strips = (down.flatten(1, 2) @ features.flatten(2)).reshape(batch, down.shape[1], -1, columns, channels)
     return (across[:, :, None] @ strips).flatten(2, 3)
 
 
-def ownership(tokens: Tensor, boxes: Tensor, valid: Tensor, rows: int, columns: int) -> tuple[Tensor, Tensor, Tensor]:
-    """Which patches show which object, from the backbone's features alone. Each result is (B, N, patches).
-
-    Returns weights over the part of a box that no smaller box covers, the likeness of every patch to that part, and
-    each object's share of every patch. Likeness means the same in rendered and in real images.
-    """
-    covered = coverage(boxes, rows, columns) * valid[..., None]
+def own_parts(boxes: Tensor, covered: Tensor) -> Tensor:
+    """(B, N, patches): weights over the part of each box that no smaller box covers."""
     area = (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
     smaller = (area[:, None] < area[:, :, None]).to(covered.dtype)
     own = covered * covered * (smaller @ (1 - 0.9 * covered).log()).exp()
-    own = own / own.sum(-1, keepdim=True).clamp(min=1e-4)
+    return own / own.sum(-1, keepdim=True).clamp(min=1e-4)
+
+
+def ownership(tokens: Tensor, covered: Tensor, own: Tensor) -> tuple[Tensor, Tensor]:
+    """Which patches show which object, from the backbone's features alone. Each result is (B, N, patches).
+
+    Returns the likeness of every patch to each object's own part, and each object's share of every patch. Likeness
+    means the same in rendered and in real images.
+    """
     centred = functional.normalize(tokens - tokens.mean(1, keepdim=True), dim=-1, eps=1e-4)
     likeness = functional.normalize(own @ centred, dim=-1, eps=1e-4) @ centred.transpose(1, 2)
     claims = covered * (8 * likeness - 2).exp()
-    return own, likeness, claims / (1 + claims.sum(1, keepdim=True))
+    return likeness, claims / (1 + claims.sum(1, keepdim=True))

@@ -12,12 +12,10 @@ from ..backbones import create_backbone
 from ..base import Batch, RelationModel
 from ..branches import side_by_side
 from ..spec import ModelSpec
+from .common import CELLS, CommonFeatures
 from .encoder import FrozenEncoder
 from .pair_graph import PairGraph
-from .regions import coverage, ownership, pool_cells, within
-
-_CELL_EDGES = (-0.3, 0.0, 1 / 3, 2 / 3, 1.0, 1.3)
-_CELLS = (len(_CELL_EDGES) - 1) ** 2
+from .regions import pool_cells
 
 
 class _Projection(nn.Module):
@@ -43,36 +41,31 @@ def _silent(inputs: int, outputs: int) -> nn.Linear:
 class _FrameReader(nn.Module):
     """Objects as queries: what each one is, what surrounds it, and where each other object shows around it."""
 
-    edges: Tensor
-
     def __init__(self, channels: int, width: int, grid: tuple[int, int], dropout: float):
         super().__init__()
         self.project = _Projection(channels, 96, dropout)
         self.narrow = nn.Linear(96, 16)
         self.objects = nn.Sequential(
             nn.Dropout(dropout / 2),
-            nn.Linear(3 * 96 + _CELLS * 16, width),
+            nn.Linear(3 * 96 + CELLS * 16, width),
             nn.GELU(),
             nn.Dropout(dropout / 2),
             _silent(width, width),
         )
-        self.pairs = nn.Sequential(nn.Linear(4 * _CELLS, width), nn.GELU(), _silent(width, width))
-        self.register_buffer("edges", torch.tensor(_CELL_EDGES), persistent=False)
+        self.pairs = nn.Sequential(nn.Linear(4 * CELLS, width), nn.GELU(), _silent(width, width))
         self._grid = grid
 
-    def forward(self, batch: Batch, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        boxes = within(batch["boxes"], batch["window"])
-        scenes, count = boxes.shape[:2]
-        last_block = tokens[..., self.project.linear.in_features // 2 :]
-        own, likeness, share = ownership(last_block, boxes, batch["valid"], *self._grid)
-        features = self.project(tokens)
-        cells = pool_cells(self.narrow(features).reshape(scenes, *self._grid, 16), boxes, self.edges)
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        own, likeness, share, down, across = (batch[name] for name in ("own", "likeness", "share", "down", "across"))
+        scenes, count = own.shape[:2]
+        features = self.project(batch["tokens"])
+        cells = pool_cells(self.narrow(features).reshape(scenes, *self._grid, 16), down, across)
         shown = share / share.sum(-1, keepdim=True).clamp(min=1e-2)
         whole = features.mean(1, keepdim=True).expand(-1, count, -1)
         objects = self.objects(torch.cat([own @ features, shown @ features, whole, cells.flatten(2)], -1))
 
         maps = torch.stack([2 * likeness, 2 * share], -1).transpose(1, 2).reshape(scenes, *self._grid, -1)
-        around = pool_cells(maps, boxes, self.edges).reshape(scenes, count, _CELLS, count, 2).transpose(2, 3).flatten(3)
+        around = pool_cells(maps, down, across).reshape(scenes, count, CELLS, count, 2).transpose(2, 3).flatten(3)
         return objects, self.pairs(torch.cat([around, around.transpose(1, 2)], -1))
 
 
@@ -89,19 +82,16 @@ class _ZoomReader(nn.Module):
         )
         self._side = side
 
-    def forward(self, batch: Batch, tokens: Tensor) -> Tensor:
-        scenes, owners, side = batch["zoom_scenes"], batch["zoom_owners"], self._side
-        boxes, valid = within(batch["boxes"][scenes], batch["zoom_windows"]), batch["valid"][scenes]
-        _, likeness, share = ownership(tokens, boxes, valid, side, side)
-        maps = 2 * torch.stack([coverage(boxes, side, side), likeness, share], -1)
-        is_owner = (owners[:, None] == torch.arange(boxes.shape[1], device=boxes.device)).to(maps.dtype)
-        grid = torch.cat([self.project(tokens), (maps * is_owner[..., None, None]).sum(1)], -1)
+    def forward(self, batch: Batch) -> Tensor:
+        scenes, owners, maps, side = batch["zoom_scenes"], batch["zoom_owners"], batch["zoom_maps"], self._side
+        is_owner = (owners[:, None] == torch.arange(maps.shape[1], device=maps.device)).to(maps.dtype)
+        grid = torch.cat([self.project(batch["zoom_tokens"]), (maps * is_owner[..., None, None]).sum(1)], -1)
         grid = functional.gelu(self.convolve(grid.transpose(1, 2).reshape(-1, 48 + 3, side, side)))
         seen = self.seen(grid.flatten(2).transpose(1, 2))
         pairs = self.pairs((seen[:, None] + self.placed(maps)).relu().flatten(2))
 
         scene_count, count = batch["valid"].shape
-        in_scene = (scenes[:, None] == torch.arange(scene_count, device=boxes.device)).to(maps.dtype)
+        in_scene = (scenes[:, None] == torch.arange(scene_count, device=maps.device)).to(maps.dtype)
         slots = (in_scene[:, :, None] * is_owner[:, None]).flatten(1)
         return (slots.transpose(0, 1) @ pairs.flatten(1)).reshape(scene_count, count, count, -1)
 
@@ -109,19 +99,16 @@ class _ZoomReader(nn.Module):
 class _Head(nn.Module):
     """Everything that learns."""
 
-    def __init__(self, spec: ModelSpec, channels: int, patch: int, width: int, rounds: int, dropout: float):
+    def __init__(self, spec: ModelSpec, channels: int, common: CommonFeatures, width: int, rounds: int, dropout: float):
         super().__init__()
-        setup = spec.preprocessing
-        self.frame = _FrameReader(channels, width, (setup.size[1] // patch, setup.size[0] // patch), dropout)
-        self.zoom = _ZoomReader(channels, width, setup.zoom_size // patch, dropout) if setup.zooms else None
+        self.frame = _FrameReader(channels, width, common.grid, dropout)
+        self.zoom = _ZoomReader(channels, width, common.zoom_side, dropout) if spec.preprocessing.zooms else None
         self.graph = PairGraph(spec, width, rounds)
 
-    def forward(self, batch: Batch, features: Batch, pairs: Tensor) -> Tensor:
-        readers = [partial(self.frame, batch, features["tokens"])]
-        if self.zoom is not None:
-            readers.append(partial(self.zoom, batch, features["zoom_tokens"]))
+    def forward(self, batch: Batch, pairs: Tensor) -> Tensor:
+        readers = [partial(reader, batch) for reader in (self.frame, self.zoom) if reader is not None]
         (objects, seen), *zoomed = side_by_side(readers)
-        return self.graph(batch, pairs, objects, sum(zoomed, seen))
+        return self.graph(batch, pairs, (batch["single"], batch["paired"]), objects, sum(zoomed, seen))
 
 
 class SceneRelatiViT(RelationModel):
@@ -137,7 +124,8 @@ class SceneRelatiViT(RelationModel):
             raise ModelError(f"`coarse` needs `patch: {patch}`, and `size` and `zoom_size` in multiples of {2 * patch}")
         if not 0 <= setup.coarse <= 1:
             raise ModelError(f"`coarse` must be a share from 0 to 1, not {setup.coarse}")
-        self.heads = nn.ModuleList(_Head(spec, channels, patch, width, rounds, dropout) for _ in range(heads))
+        self.common = CommonFeatures(setup, patch)
+        self.heads = nn.ModuleList(_Head(spec, channels, self.common, width, rounds, dropout) for _ in range(heads))
 
     @property
     def backbone(self) -> Any:
@@ -147,8 +135,11 @@ class SceneRelatiViT(RelationModel):
         return self.encoder
 
     def forward(self, batch: Batch, pairs: Tensor) -> Tensor:
-        encoded = batch if "tokens" in batch else self.encoder(batch)
-        # The rest is cheap, and its geometry needs more digits than half precision has.
-        with torch.autocast(pairs.device.type, enabled=False):
-            features = {name: tensor.float() for name, tensor in encoded.items() if name.endswith("tokens")}
-            return torch.stack(side_by_side([partial(head, batch, features, pairs) for head in self.heads])).mean(0)
+        encode = (lambda: batch) if "tokens" in batch else partial(self.encoder, batch)
+        # All but the backbone is cheap, and its geometry needs more digits than half precision has.
+        in_float32 = torch.autocast(pairs.device.type, enabled=False)
+        encoded, of_boxes = side_by_side([encode, partial(in_float32(self.common.of_boxes), batch)])
+        with in_float32:
+            features = of_boxes | {name: tensor.float() for name, tensor in encoded.items() if name.endswith("tokens")}
+            features |= self.common.of_tokens(features)
+            return torch.stack(side_by_side([partial(head, batch | features, pairs) for head in self.heads])).mean(0)

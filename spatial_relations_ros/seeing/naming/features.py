@@ -96,9 +96,10 @@ def trait_features(proposals: Proposals, size: tuple[int, int]) -> np.ndarray:
     boxes, everyday, embeddings = proposals.boxes, proposals.everyday_logits, proposals.embeddings
     assert everyday is not None
     fit, anything = overlaps(boxes, boxes), logsumexp(everyday, 1)
-    inside = shared_areas(boxes, boxes) / np.maximum(areas(boxes), 1)[:, None]
+    is_inside = shared_areas(boxes, boxes) > 0.8 * np.maximum(areas(boxes), 1)[:, None]
+    is_other = (fit < 0.5) & (fit > 0.1)
     # A box is seldom a whole object if one that scores higher lies on it, round it or within it.
-    neighbours = (fit > 0.5, (inside > 0.8) & (fit < 0.5) & (fit > 0.1), (inside.T > 0.8) & (fit < 0.5) & (fit > 0.1))
+    neighbours = (fit > 0.5, is_inside & is_other, is_inside.T & is_other)
     leads = [np.clip(anything - np.where(each, anything, -30).max(1), -6, 6) for each in neighbours]
     votes = np.log1p((fit > 0.6).sum(1))
     return np.column_stack([geometry(boxes, size), anything, everyday.mean(1), *leads, votes, embeddings])
