@@ -57,10 +57,18 @@ class Rig:
             self.send(*(restamped(sound[kind], header) for kind in types.values()))
             with suppress(TimeoutError):
                 self.probe.answer_to(self.relations, nanoseconds(header.stamp), 1)
-                for seconds in (-20.3, -20.2, -20.1, -20):
-                    self.send(replace(sound[image_type], header=KIT.header(at(seconds), "camera")))
-                return self.relations.clear()
-        raise TimeoutError("the node never answered")
+                break
+        else:
+            raise TimeoutError("the node never answered")
+        jumps = self._jumps()
+        for seconds in (-20.3, -20.2, -20.1, -20):
+            self.send(replace(sound[image_type], header=KIT.header(at(seconds), "camera")))
+        # Detections that overtook these images would be taken for ones from before the jump.
+        wait_until(lambda: self._jumps() > jumps, "the jump back")
+        self.relations.clear()
+
+    def _jumps(self):
+        return self.nodes.log(NODE).count("a new epoch begins")
 
 
 @pytest.fixture(scope="module")
