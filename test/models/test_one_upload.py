@@ -42,3 +42,12 @@ def test_a_frame_is_uploaded_once_and_again_when_its_array_is_refilled():
     rgb[7, 7] += 1
     assert (frame_on(CPU, rgb).numpy() == rgb).all()
     assert (first.numpy() == RGB).all()
+
+
+@pytest.mark.slow
+def test_the_tool_that_times_the_chain_follows_its_ten_objects(capsys, monkeypatch, tmp_path):
+    import time_gpu_chain
+
+    monkeypatch.setattr("spatial_relations_ros.seeing.towers.opening.cache_folder", lambda: tmp_path)
+    time_gpu_chain.main("default", "cpu", warm_up=20, frames=5)
+    assert "It has 10 objects" in capsys.readouterr().out
