@@ -1,6 +1,10 @@
 """The launched nodes together: the bundled detector, the gripper, and the memory."""
 
+import itertools
+import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 from contextlib import contextmanager
@@ -96,6 +100,24 @@ def test_frames_that_waited_while_the_node_stood_still_are_dropped(probe):
         process.send_signal(signal.SIGCONT)
         nodes.wait_for_log("relation_node", "s old, as this process stood still", 20)
         assert not relations
+
+
+def test_a_node_that_cannot_start_signals_nobody_and_is_not_restarted_for_ever(probe, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    nodes = launch(probe, "fact_node", user_predicates="/no/such.yaml")
+    # As `ros2 launch` does, this parent restarts its node whenever that ends, and would end on a signal.
+    (ros2 := tmp_path / "ros2").write_text("import subprocess, sys\nwhile True: subprocess.run(sys.argv[2:])")
+    command, environment = [sys.executable, ros2, "launch", *nodes.commands["fact_node"]], nodes._environment
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, env=os.environ | environment, start_new_session=True
+    ) as parent:
+        try:
+            said = list(itertools.takewhile(lambda line: "stays idle" not in line, parent.stderr))
+            time.sleep(1)
+            assert (parent.poll(), sum("/no/such.yaml" in line for line in said)) == (None, 3)
+        finally:
+            os.killpg(parent.pid, signal.SIGKILL)
+        assert not parent.stderr.read()
 
 
 def test_a_config_file_that_is_not_there_stops_the_node(probe):

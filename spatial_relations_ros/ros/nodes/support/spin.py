@@ -1,12 +1,9 @@
 """Running a node until Ctrl-C."""
 
-import os
 import signal
-import sys
 import threading
 import traceback
 from importlib import import_module
-from pathlib import Path
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -15,6 +12,7 @@ from rclpy.signals import SignalHandlerOptions
 from ....core.errors import SpatialRelationsError, explain
 from ....core.threads import keep_numpy_on_one_thread
 from .dds import SWITCH, use_own_profile
+from .giving_up import give_up
 
 NODES = {
     "relation_node": "RelationNode",
@@ -29,15 +27,6 @@ class StartupError(SpatialRelationsError):
     """Raised in a callback, it ends the process."""
 
 
-def _give_up(cause: str) -> int:
-    """Our launch files restart a node that ends. That cannot mend a start-up error, so the launch is told to end."""
-    print(cause, file=sys.stderr, flush=True)
-    parent = [Path(word).name for word in Path(f"/proc/{os.getppid()}/cmdline").read_text().split("\0")]
-    if os.environ.get("SPATIAL_RELATIONS_RESPAWNS") and "ros2" in parent and "launch" in parent:
-        os.kill(os.getppid(), signal.SIGINT)
-    return 1
-
-
 def run(name: str) -> int:
     keep_numpy_on_one_thread()
     profile = use_own_profile(name)
@@ -49,7 +38,7 @@ def run(name: str) -> int:
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
-        return _give_up(f"{name}: cannot read the ROS arguments or the parameter file: {explain(error)}")
+        return give_up(f"{name}: cannot read the ROS arguments or the parameter file: {explain(error)}", stop)
     try:
         node = getattr(import_module(f"..{name}", __package__), NODES[name])()
         if profile:
@@ -67,7 +56,7 @@ def run(name: str) -> int:
                 node.get_logger().error(traceback.format_exc(), throttle_duration_sec=5)
         return 0
     except (SpatialRelationsError, ModuleNotFoundError) as error:
-        return _give_up(f"{name}: {explain(error)}")
+        cause = f"{name}: {explain(error)}"
     finally:
         if node is not None:
             # Not part of destroy_node, which Kilted also calls on a node whose constructor failed.
@@ -75,3 +64,4 @@ def run(name: str) -> int:
                 node.stop_work()
             node.destroy_node()
         rclpy.try_shutdown()
+    return give_up(cause, stop)

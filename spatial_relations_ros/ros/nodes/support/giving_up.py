@@ -1,0 +1,39 @@
+"""A node that cannot start. It says why, and leaves the rest of the robot's launch running."""
+
+import hashlib
+import os
+import sys
+import threading
+
+from ....core.files import cache_folder
+
+RESPAWNS = "SPATIAL_RELATIONS_RESPAWNS"  # our launch files set this, as they restart a node that ends
+MAX_FAILED_STARTS = 3
+_REMINDER_SECONDS = 30
+
+
+def give_up(cause: str, stop: threading.Event) -> int:
+    """Returns the exit status.
+
+    Humble's launch restarts a node for ever, whatever its status. So after a few tries the node waits instead of ending.
+    """
+    print(cause, file=sys.stderr, flush=True)
+    if os.environ.get(RESPAWNS) and _count_failed_start() >= MAX_FAILED_STARTS:
+        advice = f"It stays idle. Mend that and launch again, or run `kill {os.getpid()}` to restart only this node."
+        print(advice, file=sys.stderr, flush=True)
+        while not stop.wait(_REMINDER_SECONDS):
+            print(cause, advice, sep="\n", file=sys.stderr, flush=True)
+    return 1
+
+
+def _count_failed_start() -> int:
+    """Counts in a file, for this command line under this launch process."""
+    key = hashlib.sha256(repr((os.getppid(), sys.argv)).encode()).hexdigest()[:16]
+    tally = cache_folder() / "failed-starts" / key
+    try:
+        tally.parent.mkdir(parents=True, exist_ok=True)
+        with tally.open("ab") as file:
+            file.write(b".")
+            return file.tell()
+    except OSError:
+        return MAX_FAILED_STARTS
