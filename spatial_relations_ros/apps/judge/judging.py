@@ -8,8 +8,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ...chain import Chain, Models
 from ...config import Config
 from ...core.errors import BagError, SpatialRelationsError, explain
@@ -24,7 +22,6 @@ from ..replay.player import Player, Selection, Step
 from ..replay.sources import open_source
 from ..reports.html import jpeg_of
 from .episodes import Episode
-from .goal_opinion import with_opinion
 from .outcomes import NOT_KNOWN, SUCCESS, outcome_of
 
 _PICTURES, _PICTURE_SIDE, _MOST_EVENTS = 11, 560, 2000  # of an episode, besides its last frame
@@ -129,8 +126,12 @@ class _Story:
         def decide() -> tuple[str, str]:
             return outcome_of(chain.knowledge.inquiry.goal(goal), chain.knowledge.facts.board, self._found)
 
-        has_verifier = chain.verifier and isinstance(last.rgb, np.ndarray)
-        outcome, reason = with_opinion(goal, decide, chain, last) if has_verifier else decide()
+        if chain.verifier and last.rgb is not None:
+            from .goal_opinion import with_opinion  # This needs the `vlm` extra.
+
+            outcome, reason = with_opinion(goal, decide, chain, last)
+        else:
+            outcome, reason = decide()
         since = self._true_since[goal]
         seconds = None if outcome != SUCCESS else round(last.seconds, 2) if since is None else since
         return {"goal": goal, "outcome": outcome, "seconds": seconds, "reason": reason}
