@@ -135,8 +135,10 @@ class Chain:
             detector.settings = settings
 
     def reset(self) -> None:
-        """A new episode. What was shown or rejected is kept."""
-        self.knowledge.reset()
+        """A new episode. What was shown or rejected is kept, and so is what a memory file of the user's holds."""
+        self.knowledge.facts.start_anew("", 0)
+        self.knowledge.facts.events.clear()
+        self.knowledge.events.clear()
         self.knowledge.clock = StreamClock()
         self.changes.clear()
         self._restart_cameras()

@@ -70,8 +70,10 @@ class Observer:
         self._chain.pass_time(self._now_ns, anyway=True)
         return self._state()
 
-    def reset(self) -> None:
-        """A new episode. What was shown or rejected is kept."""
+    def reset(self, *, forget_places: bool = False) -> None:
+        """A new episode. What was shown or rejected is kept. So is a `memory_file`, unless `forget_places` is true."""
+        if forget_places:
+            self._knowledge.reset()
         self._chain.reset()
         self._first_ns, self._now_ns, self._stamps = None, 0, {}
         self._state()

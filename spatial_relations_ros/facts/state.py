@@ -166,13 +166,16 @@ class FactState:
         return self.epoch, self._ledger.revision, *self.names, *seen, *self._verdicts.fingerprint()
 
     def start_anew(self, cause: str, now: int) -> None:
-        """Time jumped, or another camera took over. What a memory file of the user's holds outlives that."""
+        """Time jumped, another camera took over, or the caller asked. What a memory file of the user's holds outlives that."""
         numbers, fixed_frame = self.world.roster.numbers, self.world.fixed_frame
         if self.settings.own_memory_file and (memory := self.memory()).objects:
             self.restore(memory.at(now))
-            self._notice(f"The remembered objects are kept, though {cause}.")
+            if cause:
+                self._notice(f"The remembered objects are kept, though {cause}.")
             return
         self.reset()
+        if not cause:
+            return
         self.world.fixed_frame = fixed_frame
         if cause != TIME_JUMP:  # a planner may still be running, and must not meet its names on other things
             self.world.roster.numbers = numbers

@@ -1,13 +1,16 @@
 """The watch page in a real browser, with the real models."""
 
+import json
+import shutil
 import socket
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
 from http.client import HTTPConnection
+from pathlib import Path
 
 import cv2
 import pytest
-from helpers import DEMO, write_video
+from helpers import DEMO, ROOT, write_video
 from selenium.webdriver import Keys
 from watching import watching
 
@@ -15,6 +18,7 @@ from spatial_relations_ros.apps.live.local import LocalSession
 from spatial_relations_ros.apps.replay.player import Selection
 from spatial_relations_ros.config import read_config
 from spatial_relations_ros.io.photos import read_photo
+from spatial_relations_ros.ros.client import wait_until
 
 pytestmark = pytest.mark.usefixtures("shared_towers")
 COFFEE = read_photo(DEMO / "coffee.jpg")
@@ -59,6 +63,15 @@ def test_a_person_names_shows_corrects_and_sets_a_goal(browser, tmp_path):
         browser.get(server.url)
         browser.shows("mug_1", "#boxes")
         assert "saucer_1" not in (boxes := browser.text("#boxes")) and "cup_1" not in boxes
+
+
+def test_a_seek_leaves_the_memory_file_whole(tmp_path):
+    memory = shutil.copy(ROOT / "test/package/released/second/memory.json", tmp_path)
+    with closing(session_of(write_video(tmp_path / "v.mp4", [COFFEE] * 100), memory_file=memory)) as session:
+        for seconds in (1, 8):
+            session.play(False, seconds)
+            wait_until(lambda seconds=seconds: session.moment().seconds >= seconds, "the seek", 120)
+    assert [item["name"] for item in json.loads(Path(memory).read_text())["objects"]] == ["cup_1", "block_1", "apple_1"]
 
 
 def test_a_click_confirms_a_tentative_object(browser, tmp_path):

@@ -119,6 +119,8 @@ def test_the_memory_file_outlives_any_clock(tmp_path, stamps):
     assert (places(after), after.holds("apple_1", "on", "block_1")) == (places(before), True)
     assert "apple_1" in path.read_text()
     robot.observer.reset()
+    assert places(robot.look([], x=3)) == places(before) and "apple_1" in path.read_text()
+    robot.observer.reset(forget_places=True)
     assert "apple_1" not in path.read_text()
 
 
