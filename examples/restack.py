@@ -71,6 +71,8 @@ class Robot:
         self._luck, self._will_drop = np.random.default_rng([seed, 3]), False
         self._started, self._names, self._true_boxes = self._now, dict[int, str](), dict[int, Any]()
         self._probe.call(EditFacts, "edit_facts", operation=EditFacts.Request.RESET)
+        # No camera sees this gripper and it has no signal, so the robot says once that it starts empty.
+        self._probe.call(EditFacts, "edit_facts", operation=EditFacts.Request.ASSERT, predicate="hand_empty")
         self._watch(range(7))
         rng, wanted = np.random.default_rng(seed), list[tuple[int, int]]()
         while all(self._cell.holds(s, "on", o) for s, o in wanted):

@@ -9,5 +9,5 @@
   </include>
 
   <!-- Outputs that the bag itself recorded are moved aside, so that they do not mix with the new ones. -->
-  <executable output="screen" cmd="ros2 bag play $(var bag) --clock 100 --rate $(var rate) --delay $(var delay) --remap /relations:=/recorded/relations /views:=/recorded/views /cues:=/recorded/cues /detector_cues:=/recorded/detector_cues /events:=/recorded/events /objects:=/recorded/objects /markers:=/recorded/markers /facts:=/recorded/facts /fact_changes:=/recorded/fact_changes /overlay:=/recorded/overlay /verdicts:=/recorded/verdicts"/>
+  <executable output="screen" cmd="ros2 bag play $(var bag) --clock 100 --rate $(var rate) --delay $(var delay) --remap /relations:=/recorded/relations /camera_views:=/recorded/camera_views /detector_views:=/recorded/detector_views /events:=/recorded/events /objects:=/recorded/objects /markers:=/recorded/markers /facts:=/recorded/facts /fact_changes:=/recorded/fact_changes /overlay:=/recorded/overlay /verdicts:=/recorded/verdicts"/>
 </launch>

@@ -13,14 +13,17 @@ import numpy as np
 
 from .config import Config
 from .core.errors import FactError
-from .core.scene import SECOND, Scene, SceneObject
+from .core.scene import SECOND
+from .core.view import Track, View
 from .facts.events import Event
 from .facts.model import Fact
 from .knowledge import Knowledge
+from .models.locate import locate_model
 from .models.predictor import Predictor
+from .models.store import AnswerStore, StoredPredictor
 from .seeing.detector import Detector, checked_examples
 from .seeing.examples import Example, save_examples
-from .seeing.following.follower import Runner, at_once
+from .seeing.follower import Runner, at_once
 from .seeing.opening import DetectorModels
 from .seeing.pipeline import Pipeline, Related, Shot
 from .world.cameras import TIME_JUMP
@@ -34,11 +37,14 @@ class Models:
     """Loaded once, and shared by the chains of many episodes."""
 
     def __init__(self, config: Config):
-        self._config, self.detector = config, DetectorModels(config.detector)
+        self._config, self.store = config, AnswerStore(config.store) if config.store else None
+        self.detector = DetectorModels(config.detector, self.store)
 
     @cached_property
     def predictor(self) -> Predictor:
-        return self._config.relations.load()
+        settings = self._config.relations
+        predictor = settings.load()
+        return StoredPredictor(predictor, locate_model(settings.model), self.store) if self.store else predictor
 
 
 class Chain:
@@ -48,9 +54,9 @@ class Chain:
         self.knowledge = Knowledge(config.facts)
         self.verifier = None
         if config.verifier.base_url:
-            from .verify.second_opinion import SecondOpinion  # its client takes a second to import
+            from .second_opinion import SecondOpinion  # its client takes a second to import
 
-            self.verifier = SecondOpinion(config.verifier, self.knowledge.facts, run)
+            self.verifier = SecondOpinion(config.verifier, self.knowledge, run)
         self.pipelines: dict[str, Pipeline] = {}  # by camera, or by whatever tells the caller's cameras apart
         self.detectors: dict[str, Detector] = {}
         self.problems: Counter[str] = Counter()
@@ -80,30 +86,30 @@ class Chain:
         if detect:
             if (detected := self.detector(key).detect(shot.rgb, shot.stamp_ns, now_ns)) is None:
                 return None
-            shot = replace(shot, objects=detected[0], cues=detected[1])
-        related = self.pipeline(key).relate_shot(shot)
+            shot = replace(shot, detected=detected)
+        related = self.pipeline(key).relate(shot)
         self.model_seconds += related.model_seconds
         for cause, count in related.dropped.items():
             self.note(f"objects left out: {cause}", count)
         for cause in related.problems:
             self.note(cause)
-        self.take(related.scene, related.rgb, now_ns)
+        self.take(related.view, related.rgb, now_ns)
         return related
 
-    def take(self, scene: Scene, rgb: np.ndarray | None, now_ns: int | None) -> None:
+    def take(self, view: View, rgb: np.ndarray | None, now_ns: int | None) -> None:
         """The world's half alone, as for relations that were recorded."""
         try:
-            self.changes += self.knowledge.take(scene, now_ns)
+            self.changes += self.knowledge.take(view, now_ns)
         except FactError as error:
             self.note(f"frames left out: {error}")
-        self._fed_ns = scene.stamp_ns if now_ns is None else now_ns
+        self._fed_ns = view.stamp_ns if now_ns is None else now_ns
         if self.verifier and rgb is not None:
-            self.changes += self.verifier.consider(scene, rgb)
+            self.changes += self.verifier.consider(view.scene, rgb)
         self.collect_news()
 
     def pass_time(self, now_ns: int, anyway: bool = False) -> bool:
         """Returns whether the facts aged, which they do only once frames have stopped coming."""
-        if has_aged := anyway or (self.knowledge.facts.frame_id is not None and now_ns - self._fed_ns > _QUIET_NS):
+        if has_aged := anyway or (self.knowledge.frame_id is not None and now_ns - self._fed_ns > _QUIET_NS):
             self.changes += self.knowledge.pass_time(now_ns)
             self.collect_news()
         return has_aged
@@ -136,8 +142,7 @@ class Chain:
 
     def reset(self) -> None:
         """A new episode. What was shown or rejected is kept, and so is what a memory file of the user's holds."""
-        self.knowledge.facts.start_anew("", 0)
-        self.knowledge.facts.events.clear()
+        self.knowledge.start_anew(0)
         self.knowledge.events.clear()
         self.knowledge.clock = StreamClock()
         self.changes.clear()
@@ -145,7 +150,7 @@ class Chain:
 
     def start_anew(self, now_ns: int) -> None:
         """Time went back. That is a new episode too, but a memory file of the user's is kept."""
-        self.knowledge.facts.start_anew(TIME_JUMP, now_ns)
+        self.knowledge.start_anew(now_ns, TIME_JUMP)
         self.knowledge.events.clear()
         self._restart_cameras()
 
@@ -155,9 +160,8 @@ class Chain:
         for pipeline in self.pipelines.values():
             pipeline.restart()
 
-    def tentative(self) -> list[SceneObject]:
-        cameras = self.knowledge.facts.world.cameras.cameras.values()
-        return [item for camera in cameras for item in camera.cues.tentative]
+    def latest_tracks(self) -> list[Track]:
+        return [track for camera in self.knowledge.world.cameras.cameras.values() for track in camera.view.objects]
 
     def note(self, cause: str, count: int = 1) -> None:
         """Causes that differ only in a number are one, under the first one's words."""

@@ -33,6 +33,7 @@ class Config:
     facts: FactSettings
     detector: DetectorSettings
     verifier: VerifierSettings
+    store: Path | None = None  # a folder for what the models say of each input
 
 
 def read_config(path: Path | None, overrides: Mapping[str, object] | None = None) -> Config:

@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 
 from .chain import Chain
 from .config import config_from
+from .core.clock import has_jumped_back
 from .core.errors import InputError
 from .core.geometry.camera import Lens, checked_pose
 from .core.geometry.depth import aligned_metres
-from .core.scene import JUMP_BACK_NS, SECOND, SceneObject
+from .core.scene import SECOND, SceneObject
 from .facts.events import Event
 from .io.space import Space
 from .models.predictor import checked_boxes, checked_size
@@ -93,20 +94,20 @@ class Observer:
         holding: bool | Sequence[bool] | None = None,
     ) -> State:
         """`seconds` is the frame's time on any clock. `holding` is the gripper's signal, or one for each gripper."""
-        size, stamp, facts = checked_size(rgb), _stamp_of(seconds), self._knowledge.facts
+        size, stamp, knowledge = checked_size(rgb), _stamp_of(seconds), self._knowledge
         space = self._space(size, depth, intrinsics, pose)
         if boxes is None and (labels is not None or ids is not None):
             raise InputError("labels and ids go with boxes")
         objects = [] if boxes is None else _given(checked_boxes(boxes, *size), labels, ids)
-        if facts.frame_id not in (None, camera) and pose is None and not facts.world.fixed_frame:
+        if knowledge.frame_id not in (None, camera) and pose is None and not knowledge.world.fixed_frame:
             raise InputError(f"a second camera, {camera!r}, needs depth, intrinsics and a pose, and so does the first")
         # The caller's own clock is not second-guessed as a camera's stamps are: going back begins an episode.
-        if stamp < self._stamps.get(camera, stamp) - max(JUMP_BACK_NS, SECOND // 2):
+        if has_jumped_back(self._stamps.get(camera, stamp), stamp):
             self._chain.start_anew(stamp)
             self._first_ns, self._stamps = None, {}
         self._now_ns = self._stamps[camera] = stamp
         for gripper, holds in enumerate([] if holding is None else np.ravel(holding).tolist()):
-            facts.signal(str(gripper), bool(holds), stamp)
+            knowledge.signal(str(gripper), bool(holds), stamp)
         self._chain.see(camera, Shot(rgb.copy(), objects, stamp, camera, space=space), detect=boxes is None)
         self._first_ns = stamp if self._first_ns is None else self._first_ns
         if boxes is None and stamp - self._first_ns >= _REPORT_AFTER_NS and "never found" not in self._warned:
@@ -135,7 +136,7 @@ class Observer:
             None if depth is None else aligned_metres(depth, size, self._chain.config.relations.depth_scale),
             None if intrinsics is None else Lens.checked(intrinsics),
             None if pose is None else checked_pose(pose),
-            self._knowledge.facts.world.fixed_frame or "world",
+            self._knowledge.world.fixed_frame or "world",
         )
 
     def _warn(self, text: str) -> None:

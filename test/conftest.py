@@ -24,8 +24,8 @@ def shared_towers(monkeypatch):
     """The real finder and checker, loaded once and asked once about each picture."""
     from helpers import remembering_towers
 
-    for module in ("finders.owl.finder", "naming.siglip.checker"):
-        monkeypatch.setattr(f"spatial_relations_ros.seeing.{module}.open_towers", remembering_towers)
+    for module in ("finders.owl.finder", "siglip.checker"):
+        monkeypatch.setattr(f"spatial_relations_ros.models.{module}.open_towers", remembering_towers)
 
 
 @pytest.fixture

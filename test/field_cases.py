@@ -11,7 +11,8 @@ from pixel_formats import mosaic, nv21, packed_yuv
 from rosbags.interfaces import Nodetype
 
 from spatial_relations_ros.core.scene import SceneObject, boxes_of
-from spatial_relations_ros.seeing.appearance import appearances, unlikeness
+from spatial_relations_ros.seeing.detect import colour_histograms
+from spatial_relations_ros.world.objects import colour_distance
 
 CUP, BOOK = SceneObject("", "cup", (140, 90, 170, 130), 0.9), SceneObject("", "book", (110, 118, 210, 160), 0.8)
 CLASS_NAMES = "names: {41: cup, 73: book}"
@@ -46,8 +47,8 @@ class Case:
             assert [item.label for item in scene.objects] == [item.label for item in answer.objects]
             assert boxes_of(scene.objects) == pytest.approx(boxes, abs=0.01)
             assert len({item.id for item in scene.objects if item.id}) == len(boxes)
-            for item, colours in zip(scene.objects, appearances(answer.rgb, boxes), strict=True):
-                assert len(item.appearance) == len(colours) and unlikeness(item.appearance, colours) < 0.1
+            for item, colours in zip(scene.objects, colour_histograms(answer.rgb, boxes), strict=True):
+                assert len(item.appearance) == len(colours) and colour_distance(item.appearance, colours) < 0.1
             if answer.stacked:
                 assert scene.prediction.holds[0, 1, scene.prediction.predicates.index("on")]
         for epoch in {scene.epoch for scene in scenes}:

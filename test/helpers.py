@@ -10,11 +10,12 @@ import numpy as np
 import pytest
 
 from spatial_relations_ros.core.predicates import PREDICATES, decide
-from spatial_relations_ros.core.scene import SECOND, Prediction, Scene, SceneObject
+from spatial_relations_ros.core.scene import SECOND, Prediction, SceneObject
+from spatial_relations_ros.core.view import Track, View
 from spatial_relations_ros.io.messages.sensors import to_detections, to_image
 from spatial_relations_ros.io.messages.typestore import BagKit
 from spatial_relations_ros.models.predictor import Predictor
-from spatial_relations_ros.seeing.towers.opening import open_towers
+from spatial_relations_ros.models.towers.opening import open_towers
 
 ROOT = Path(__file__).resolve().parents[1]
 DEMO = ROOT / "examples" / "demo"
@@ -94,9 +95,7 @@ def scene_of(stamp_ns, ids, true=(), epoch=1, frame_id="camera", chance=0.95, lo
     for position, name in enumerate(ids):
         x = (places or {}).get(name, 60 * (sum(name.encode()) % 97))
         objects.append(
-            SceneObject(
-                name, name.split("-")[0], (x, 0, x + 50, 50), index=position, appearance=(looks or {}).get(name, ())
-            )
+            Track(name, name.split("-")[0], (x, 0, x + 50, 50), index=position, appearance=(looks or {}).get(name, ()))
         )
     probabilities = np.full((len(ids), len(ids), len(PREDICATES)), 0.02, np.float32)
     for phrase in true:
@@ -108,7 +107,7 @@ def scene_of(stamp_ns, ids, true=(), epoch=1, frame_id="camera", chance=0.95, lo
     prediction = Prediction(
         PREDICATES, PREDICATES, thresholds, probabilities, decide(probabilities, thresholds, PREDICATES)
     )
-    return Scene(tuple(objects), prediction, 640, 480, stamp_ns, frame_id, epoch)
+    return View(tuple(objects), prediction, 640, 480, stamp_ns, frame_id, epoch)
 
 
 def assert_obeys_rules(true):

@@ -12,13 +12,13 @@ RED, GREEN = (1.0, 0.0), (0.0, 1.0)
 class World:
     def __init__(self, rate=10, **settings):
         self.knowledge, self.rate, self.seconds = Knowledge(FactSettings(**settings)), rate, 0.0
-        self.state, self.mapping = self.knowledge.facts, self.knowledge.mapping
+        self.state, self.mapping = self.knowledge, self.knowledge.mapping
 
     def show(self, seconds, ids, *true, **options):
         changes = []
         for _ in range(round(seconds * self.rate)):
             self.seconds += 1 / self.rate
-            changes += self.state.update(scene_of(at(self.seconds), ids, true, **options))
+            changes += self.state.take(scene_of(at(self.seconds), ids, true, **options))
         return changes
 
     def fact(self, phrase="cup_1 on book_1"):

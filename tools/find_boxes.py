@@ -4,9 +4,8 @@ import argparse
 from pathlib import Path
 
 from spatial_relations_ros.core.records import write_records
-from spatial_relations_ros.lab.cached_towers import CachedTower
 from spatial_relations_ros.lab.training.found_boxes import with_found_boxes
-from spatial_relations_ros.seeing.finders.owl.finder import OwlFinder
+from spatial_relations_ros.models.store import AnswerStore
 from spatial_relations_ros.seeing.opening import DetectorModels
 from spatial_relations_ros.seeing.settings import DetectorSettings
 
@@ -16,7 +15,5 @@ parser.add_argument("images", type=Path)
 parser.add_argument("output", type=Path)
 parser.add_argument("--cache", type=Path, required=True, help="a folder for the finder's outputs")
 options = parser.parse_args()
-finder = DetectorModels(DetectorSettings()).finder
-assert isinstance(finder, OwlFinder)
-finder.tower = CachedTower(finder.tower, options.cache)
+finder = DetectorModels(DetectorSettings(), AnswerStore(options.cache)).finder
 write_records(options.output, with_found_boxes(options.labels, options.images, finder))

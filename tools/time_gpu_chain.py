@@ -20,11 +20,11 @@ import transformers
 from spatial_relations_ros.chain import Chain
 from spatial_relations_ros.config import read_config
 from spatial_relations_ros.core.scene import SECOND
+from spatial_relations_ros.models.finders.owl import checkpoint as owl
+from spatial_relations_ros.models.siglip import checkpoint as siglip
+from spatial_relations_ros.models.towers.text import Vocabulary
 from spatial_relations_ros.seeing.examples import Example
-from spatial_relations_ros.seeing.finders.owl import checkpoint as owl
-from spatial_relations_ros.seeing.naming.siglip import checkpoint as siglip
 from spatial_relations_ros.seeing.pipeline import Shot
-from spatial_relations_ros.seeing.towers.text import Vocabulary
 
 WARM_UP, FRAMES, SIDE = 100, 200, 56
 ONE_LAYER = {"num_hidden_layers": 1}  # the text tower is never run
@@ -81,7 +81,7 @@ def main(model: str, device: str, warm_up: int = WARM_UP, frames: int = FRAMES) 
         chain.show(rgb, [Example("block", box) for box in boxes])
         play(chain, range(warm_up))
         print(f"The whole chain takes {play(chain, range(warm_up, warm_up + frames)):.1f} ms a frame")
-        print(f"It has {len(chain.knowledge.facts.names)} objects")
+        print(f"It has {len(chain.knowledge.names)} objects")
         with cProfile.Profile() as profile:
             play(chain, range(warm_up + frames, warm_up + 2 * frames))
         pstats.Stats(profile).sort_stats("cumulative").print_stats("spatial_relations_ros", 30)

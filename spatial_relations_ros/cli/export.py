@@ -5,13 +5,13 @@ from pathlib import Path
 from ..core.errors import InputError, ModelError
 from ..core.outputs import guard_outputs
 from ..core.scene import MAX_OBJECTS
+from ..models.export_detector import export_detector
 from ..models.locate import locate_model
 from ..models.paper.published import load_published
 from ..models.runtimes.choice import WHOLE_SCENE
 from ..models.runtimes.half_range import HALF_MAX, largest_value
 from ..models.runtimes.onnx_export import export_model, sample_input
 from ..models.weights import load_model, save_model
-from ..seeing.export import export_detector
 from ..seeing.settings import OPEN_VOCABULARY_MODEL
 from .options import add_overwrite, add_published, positive, published_from
 

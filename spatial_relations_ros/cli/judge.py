@@ -52,7 +52,7 @@ def run(options: Namespace) -> int:
     if options.jobs > 1 or options.cluster:
         cores = 1 if options.cluster else max(1, len(os.sched_getaffinity(0)) // options.jobs)
         overrides = {"threads": min(cores, 4)} | overrides
-    config = read_config(options.config, overrides)
+    config = replace(read_config(options.config, overrides), store=options.store and options.store.resolve())
     selection = Selection(**given_settings(options, Selection), shown=Shown.read(options.objects, keep=False))
     selection = replace(
         selection, detect=selection.detect or "classes" in overrides, image_topic=options.image_topic or options.camera

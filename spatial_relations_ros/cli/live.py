@@ -27,11 +27,12 @@ def open_session(options: Namespace) -> Session:
     if options.ros == bool(options.source):
         raise InputError("give a source, such as 0 for the first webcam, or else --ros")
     if options.ros:
-        if overrides or options.config or options.objects:
+        if overrides or options.config or options.objects or options.store:
             raise InputError("with --ros the nodes keep their own settings; give those to the launch file")
         from ..apps.live.remote import RemoteSession
 
         return RemoteSession(f"/{options.namespace.strip('/')}", options.image_topic)
     selection = Selection(**given_settings(options, Selection), shown=Shown.read(options.objects))
     selection = replace(selection, detect=selection.detect or "classes" in overrides)
-    return LocalSession(options.source, read_config(options.config, overrides), selection, options.fps)
+    config = replace(read_config(options.config, overrides), store=options.store)
+    return LocalSession(options.source, config, selection, options.fps)

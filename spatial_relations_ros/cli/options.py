@@ -83,6 +83,9 @@ def add_reading(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--objects", type=Path, metavar="RECORD", help="follow these labelled boxes, from its stamp_ns on"
     )
+    parser.add_argument(
+        "--store", type=Path, metavar="FOLDER", help="keeps what the models say, so that a second run needs none"
+    )
 
     group = parser.add_argument_group("what to read")
     for topic in ("image", "detections", "relations"):

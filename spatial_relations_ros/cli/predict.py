@@ -104,7 +104,7 @@ def _detected(rgb: np.ndarray, options: Namespace) -> Record:
     found = detector.detect_once(rgb)
     if missing := detector.never_found():
         print(missing, file=sys.stderr)
-    objects, _ = select_objects(found, SelectionSettings(), {}, rgb.shape[1], rgb.shape[0])
+    objects = select_objects(found, SelectionSettings(), {}, rgb.shape[1], rgb.shape[0]).objects
     return parse_record(
         {"objects": [{"label": item.label, "box": list(item.box), "score": item.score} for item in objects]}
     )

@@ -68,6 +68,7 @@ def run(options: Namespace) -> int:
             if is_config
             else read_config(options.config, overrides | {"model": other})
         )
+    configs = {name: replace(each, store=options.store) for name, each in configs.items()}
     selection = Selection(**given_settings(options, Selection), shown=Shown.read(options.objects))
     selection = replace(selection, detect=selection.detect or "classes" in overrides)
     needs_pixels = any((options.output_bag, options.video, options.frames, options.report))

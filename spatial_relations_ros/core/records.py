@@ -12,7 +12,7 @@ from typing import Any
 from .errors import InputError
 from .files import read_text, replacing
 from .predicates import EXCLUSIVE
-from .scene import MAX_OBJECTS, Relation, Scene, SceneObject, changed
+from .scene import MAX_OBJECTS, Relation, Scene, SceneObject, fast_replace
 
 VERSION = 1
 PAIR = "pair"  # shared by two records that differ only in whether their one relation holds
@@ -114,7 +114,8 @@ def objects_at_size(record: Record, width: int, height: int) -> tuple[SceneObjec
     if abs(across - down) > 0.02 * down:
         raise InputError(f"a record is for {record.width}x{record.height}, and its image is {width}x{height}")
     return tuple(
-        changed(item, box=tuple(v * (across, down)[n % 2] for n, v in enumerate(item.box))) for item in record.objects
+        fast_replace(item, box=tuple(v * (across, down)[n % 2] for n, v in enumerate(item.box)))
+        for item in record.objects
     )
 
 

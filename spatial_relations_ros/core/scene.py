@@ -11,10 +11,10 @@ MAX_IMAGE_PIXELS = 64_000_000
 MAX_OBJECTS = 256
 SECOND = 1_000_000_000
 NEVER = -(2**62)  # a time long before any stamp
-JUMP_BACK_NS = SECOND // 10  # stamps that go back further than this start a new epoch
 
 Box = tuple[float, float, float, float]
 Triple = tuple[str, str, str]
+_Scene = TypeVar("_Scene", bound="Scene")
 
 
 @dataclass(frozen=True)
@@ -49,21 +49,6 @@ class SceneObject:
     place: Place | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Cues:
-    """What a camera's chain knows of a frame beyond its objects. With a user's own detector, it is less."""
-
-    blind: str = ""  # why the frame shows nothing of the present, if so
-    followed: bool = False  # the bundled detector finds whatever stands where it stood, so a missing thing has moved
-    predicted: tuple[str, ...] = ()  # ids of the objects whose boxes were not measured
-    withdrawn: tuple[str, ...] = ()  # ids that turned out not to be what they were called
-    grippers: tuple[Box, ...] = ()  # and hands
-    touched: tuple[str, ...] = ()  # ids of the objects that an arm or a hand is with
-    tentative: tuple[SceneObject, ...] = ()  # not sure enough to be followed
-    labels: tuple[str, ...] = ()  # that are looked for
-    motion: np.ndarray | None = None  # as in Scene
-
-
 @dataclass(frozen=True)
 class Relation:
     subject: str
@@ -88,6 +73,10 @@ class Prediction:
     probabilities: np.ndarray
     holds: np.ndarray
 
+    def among(self, positions: Sequence[int]) -> "Prediction":
+        block = np.ix_(positions, positions)
+        return replace(self, probabilities=self.probabilities[block], holds=self.holds[block])
+
     def relations(self, ids: Sequence[str], everything: bool = False) -> list[Relation]:
         """What holds or, with `everything`, each relation that was judged."""
         listed = self.holds
@@ -111,28 +100,22 @@ class Scene:
     frame_id: str = ""
     epoch: int = 0
     rotation: int = 0  # degrees clockwise that make the image upright
-    viewpoint: Viewpoint | None = None
-    # How the camera's motion moved the picture since the frame before, as a 3x3 matrix.
-    motion: np.ndarray | None = field(default=None, compare=False)
-    fresh: bool = True  # False if nothing changed, and the prediction is an earlier frame's
-    cues: Cues = field(default_factory=Cues, compare=False)
 
     def relations(self, everything: bool = False) -> list[Relation]:
         return self.prediction.relations([item.id for item in self.objects], everything)
 
-    def only(self, positions: Sequence[int]) -> "Scene":
+    def only(self: _Scene, positions: Sequence[int]) -> _Scene:
         """The same frame with these of its objects."""
         if len(positions) == len(self.objects):
             return self
-        whole, block = self.prediction, np.ix_(positions, positions)
-        prediction = replace(whole, probabilities=whole.probabilities[block], holds=whole.holds[block])
+        prediction = self.prediction.among(positions) if self.prediction.predicates else self.prediction
         return replace(self, objects=tuple(self.objects[position] for position in positions), prediction=prediction)
 
 
 _Record = TypeVar("_Record")
 
 
-def changed(item: _Record, **fields: Any) -> _Record:
+def fast_replace(item: _Record, **fields: Any) -> _Record:
     """A quicker `dataclasses.replace`, for what is done to every object of every frame."""
     copy = object.__new__(type(item))
     vars(copy).update(vars(item), **fields)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..core.predicates import EXCLUSIVE
-from ..core.scene import Relation, Scene, SceneObject, changed
+from ..core.scene import Relation, Scene, SceneObject, fast_replace
 from ..facts.model import HELD, TRUE, Snapshot
 from ..io.rotation import upright_objects
 from .overlay import FONT, draw_relations
@@ -19,13 +19,13 @@ def draw_state(
 ) -> np.ndarray:
     """`names` are by the scene's ids. An object that has no name yet is left out, as it is from the facts."""
     known = [item.name for item in snapshot.objects]
-    named = [changed(item, id=names[item.id], label="") for item in scene.objects if names.get(item.id) in known]
+    named = [fast_replace(item, id=names[item.id], label="") for item in scene.objects if names.get(item.id) in known]
     return _draw(*upright_objects(rgb, named, scene.rotation), snapshot, enlarge)
 
 
 def draw_snapshot(rgb: np.ndarray, snapshot: Snapshot, rotation: int) -> np.ndarray:
     """With each object in view where it was last seen."""
-    named = [changed(item.sighting, id=item.name, label="") for item in snapshot.objects if item.seen]
+    named = [fast_replace(item.sighting, id=item.name, label="") for item in snapshot.objects if item.seen]
     return _draw(*upright_objects(rgb, named, rotation), snapshot, enlarge=True)
 
 
@@ -33,7 +33,7 @@ def _draw(rgb: np.ndarray, objects: list[SceneObject], snapshot: Snapshot, enlar
     known = [item.name for item in snapshot.objects]
     if enlarge and (factor := _LEAST_SIDE / max(rgb.shape[:2])) > 1:  # or the tags would cover the picture
         rgb = cv2.resize(rgb, None, fx=factor, fy=factor, interpolation=cv2.INTER_CUBIC)
-        objects = [changed(item, box=tuple(factor * value for value in item.box)) for item in objects]
+        objects = [fast_replace(item, box=tuple(factor * value for value in item.box)) for item in objects]
     true = np.argwhere(snapshot.truths[..., : len(EXCLUSIVE)] == TRUE).tolist()
     facts, shown = (
         [Relation(known[s], EXCLUSIVE[plane], known[o]) for s, o, plane in true],

@@ -8,11 +8,11 @@ import numpy as np
 
 from ..core.errors import UnknownObjectError
 from ..core.names import plain_label
-from ..core.predicates import EXCLUSIVE
+from ..core.predicates import EXCLUSIVE, UNKNOWN
 from ..core.scene import Triple
-from .archive import with_remembered
 from .ledger import WILDCARDS, Ledger
 from .model import FALSE, TRUE, Fact, NamedObject, Snapshot
+from .remembered import with_remembered
 from .vocabulary import Predicate
 
 _DOUBTFUL = 0.25  # a false on, in or above is listed from this confidence, for the verifier to see
@@ -85,12 +85,39 @@ class Board:
         return sheet.facts(cells if everything else cells[ledger.truth[tuple(cells.T)] != FALSE]) + [
             fact
             for fact in self.outline.remembered_facts
-            if fact.truth == TRUE
-            and not {fact.subject, fact.object or fact.subject} <= ledger.slots.keys()
+            if not {fact.subject, fact.object or fact.subject} <= ledger.slots.keys()
             and predicate in (*WILDCARDS, fact.predicate)
             and fact.subject in (subjects or fact.triple)
             and fact.object in (others or fact.triple)
         ]
+
+    def doubts(self, pattern: Triple) -> list[tuple[str, int, str]]:
+        """What unnamed things that may have the pattern's labels would add to its answer.
+
+        For each subject, by name or with none: the truth of the fact with such a thing in it, and why that is in doubt.
+        """
+        outline, predicate = self.outline, self.predicate(pattern[1])
+        if outline.all_truths is None or not predicate.arity:
+            return []
+        things, truths = (*outline.objects, *outline.unnamed), outline.all_truths[..., self._ledger.plane(pattern)]
+
+        def rows(text: str) -> dict[int, str]:
+            names = self.meant_by(text) or []
+            own = {row: "" for row, item in enumerate(outline.objects) if item.name in names}
+            possible = enumerate(things) if names != [text] else ()
+            return own | {row: why for row, item in possible if not item.name and (why := item.doubt_about(text))}
+
+        subjects, found = rows(pattern[0]), []
+        for s, why in subjects.items():
+            others = {s: why} if predicate.arity == 1 else rows(pattern[2])
+            cells = {o: int(truths[s, o]) for o in others if (why or others[o]) and (o != s or predicate.arity == 1)}
+            # With an object that only may have its label, a fact is at most possible.
+            is_true = any(truth == TRUE and (o == s or not others[o]) for o, truth in cells.items())
+            possible = [o for o, truth in cells.items() if truth != FALSE]
+            if why or possible:
+                truth = TRUE if is_true else UNKNOWN if possible else FALSE
+                found.append((things[s].name, truth, why or others[possible[0]]))
+        return found
 
     def shown_after(self, triple: Triple, truth: int, stamp_ns: int) -> bool:
         """Whether the fact has this truth, and an image taken after `stamp_ns` bore that out."""
@@ -104,7 +131,7 @@ class Board:
         if not (absent := [name for name in names if name not in self._ledger.slots]):
             return self._sheet
         whole, ledger, count = with_remembered(self.outline, absent), copy.copy(self._ledger), len(self._ledger.names)
-        ledger.resize(range(count), [item.name for item in whole.objects[count:]])
+        ledger.rearrange([item.name for item in whole.objects], [item.last_seen_ns for item in whole.objects])
         ledger.truth[:-1, :-1] = whole.truths
         confidences = (ledger.truth == TRUE).astype(np.float32)
         confidences[:count, :count] = self._sheet.confidences[:-1, :-1]

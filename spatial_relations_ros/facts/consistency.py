@@ -1,14 +1,19 @@
 """From independent beliefs to a state that is physically possible."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from ..core.geometry.space import as_arrays, gaps
 from ..core.predicates import EXCLUSIVE, PREDICATES, UNKNOWN, with_implied
+from ..core.scene import Place
 from .model import FALSE, TRUE
 
 # Evidence is kept for these; the other predicates follow from them.
 BASE = ("on", "in", "above", "next_to", "left_of", "in_front_of")
 BASE_COLUMNS = [PREDICATES.index(name) for name in BASE]
 ON, IN = BASE.index("on"), BASE.index("in")
+_APART = 0.15  # metres between two objects that surely do not touch
 
 
 def impossible(beliefs: np.ndarray, priority: np.ndarray) -> np.ndarray:
@@ -31,6 +36,15 @@ def impossible(beliefs: np.ndarray, priority: np.ndarray) -> np.ndarray:
         if plane in (ON, IN):
             carried_by[carried_by[:, s]] |= carried_by[o]
     return losers
+
+
+def ruled_out(places: Sequence[Place | None], predicates: Sequence[str]) -> np.ndarray:
+    """(N, N, predicates): things that stand well apart are not on, in or next to each other."""
+    positions, sizes = as_arrays([place or Place((np.nan,) * 3, (np.nan,) * 3) for place in places])
+    space, smaller = gaps(positions, sizes), np.minimum(sizes.max(1)[:, None], sizes.max(1))
+    apart, aside = space.max(-1) > _APART, space[..., :2].max(-1) > _APART
+    planes = {"on": apart, "in": apart, "above": aside, "under": aside, "next_to": space.max(-1) > _APART + smaller}
+    return np.stack([planes.get(name, np.zeros_like(apart)) for name in predicates], -1)
 
 
 def expanded(beliefs: np.ndarray) -> np.ndarray:

@@ -7,8 +7,7 @@ import numpy as np
 from ..core.errors import FactError, UnknownObjectError
 from ..core.predicates import UNKNOWN
 from ..core.scene import NEVER, Triple
-from .grid import Cell, regrid
-from .model import CLEAR, HAND_EMPTY, HELD, LOOSE, TRUE
+from .model import CLEAR, HAND_EMPTY, HELD, LOOSE, TRUE, Cell
 from .vocabulary import Predicate
 
 WILDCARDS = ("", "*", "?")
@@ -38,21 +37,27 @@ class Ledger:
     def __init__(self, predicates: Sequence[Predicate]):
         self.predicates, self.revision = tuple(predicates), 0
         self.names: list[str] = []
+        self.slots: dict[str, int] = {}
         self._planes = {predicate.key: plane for plane, predicate in enumerate(predicates)}
         self._kinds = np.array([predicate.name for predicate in predicates])
         self._arities = np.array([predicate.arity for predicate in predicates])
         self._notable_truths = np.array([_NEVER_NOTABLE if k == LOOSE else TRUE for k in self._kinds])
         for name, (blank, kind) in _BLANKS.items():
             setattr(self, name, np.full((1, 1, len(predicates)), blank, kind))
-        self.resize([], [])
+        self.rearrange([], [])
 
-    def resize(self, kept: Sequence[int], added: Sequence[str]) -> None:
-        for name, (blank, _) in _BLANKS.items():
-            old = getattr(self, name)
-            setattr(self, name, regrid(old, kept, len(added) + 1, blank))
-            getattr(self, name)[-1, -1] = old[-1, -1]
-        self.names = [*(self.names[index] for index in kept), *added]
-        self.slots = {name: slot for slot, name in enumerate(self.names)}
+    def rearrange(self, names: Sequence[str], seen_ns: Sequence[int]) -> None:
+        """Names that stay keep their facts. `seen_ns` says when each object was last seen."""
+        kept = [self.slots[name] for name in names if name in self.slots]
+        rows = [row for row, name in enumerate(names) if name in self.slots]
+        old, new = np.ix_([*kept, -1], [*kept, -1]), np.ix_([*rows, -1], [*rows, -1])
+        for name, (blank, kind) in _BLANKS.items():
+            cells = np.full((len(names) + 1, len(names) + 1, len(self.predicates)), blank, kind)
+            cells[new] = getattr(self, name)[old]
+            setattr(self, name, cells)
+        last_seen = np.array([*seen_ns, NEVER])
+        self._seen_before: np.ndarray | None = np.minimum.outer(last_seen, last_seen)[..., None]
+        self.names, self.slots = list(names), {name: slot for slot, name in enumerate(names)}
         arities = np.full((len(self.names) + 1,) * 2, -1)
         arities[:-1, :-1], arities[-1, -1] = 2 - np.eye(len(self.names)), 0
         self._meaningful = arities[..., None] == self._arities
@@ -83,6 +88,9 @@ class Ledger:
         """Returns the cells worth announcing."""
         changed = (truths != self.truth) & self._meaningful
         self.truth, self.since_ns[changed] = truths, now
+        if self._seen_before is not None:  # A remembered fact that is listed again was last seen with its objects.
+            is_recalled = changed & (self.seen_ns == NEVER) & (truths == TRUE)
+            self.seen_ns, self._seen_before = np.where(is_recalled, self._seen_before, self.seen_ns), None
         self.notable |= (truths == self._notable_truths) & self._meaningful
         return np.argwhere(changed & self.notable)
 

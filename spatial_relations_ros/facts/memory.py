@@ -2,18 +2,24 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..core.errors import InputError, one_line
 from ..core.files import read_json, replacing
 from ..core.names import SAFE_NAME
+from ..core.predicates import CAMERA_RELATIVE, PREDICATES, UNKNOWN
 from ..core.scene import Place, SceneObject, Triple
+from .consistency import ruled_out
 from .model import CLEAR, LOOSE, TRUE, Fact, NamedObject, Snapshot
+from .remembered import with_remembered
 
 VERSION = 2
+_LASTING = [name for name in PREDICATES if name not in CAMERA_RELATIVE]
 
 
 @dataclass(frozen=True)
@@ -41,21 +47,23 @@ class Memory:
             raise InputError(f"the memory file is for the frame {self.fixed_frame}, not {fixed_frame}; name another")
 
 
-def memory_of(
-    snapshot: Snapshot, facts: Iterable[Fact], numbers: Mapping[str, int], stated: Mapping[Triple, bool]
-) -> Memory:
-    """Only what has a place can be found again."""
-    placed = tuple(item for item in (*snapshot.objects, *snapshot.remembered) if item.place)
+def memory_of(snapshot: Snapshot, numbers: Mapping[str, int], stated: Mapping[Triple, bool]) -> Memory:
+    """Only what has a place can be found again. What follows from the places alone is left out."""
+    whole = with_remembered(snapshot)
+    objects, predicates, listed = whole.objects, whole.predicates, {fact.triple: fact for fact in whole.facts}
+    is_placed, is_single = np.array([bool(item.place) for item in objects], bool), np.eye(len(objects), dtype=bool)
+    is_kept = np.where(is_single[..., None], np.isin(predicates, (CLEAR, LOOSE)), np.isin(predicates, _LASTING))
+    is_kept &= (whole.truths != UNKNOWN) & np.outer(is_placed, is_placed)[..., None]
+    is_kept &= (whole.truths == TRUE) | ~ruled_out([item.place for item in objects], predicates)
+    facts = []
+    for s, o, plane in np.argwhere(is_kept).tolist():
+        triple, truth = (objects[s].name, predicates[plane], objects[o].name * (s != o)), int(whole.truths[s, o, plane])
+        seen_ns = min(objects[s].last_seen_ns, objects[o].last_seen_ns)
+        facts.append(listed.get(triple) or Fact(*triple, truth, float(truth), last_seen_ns=seen_ns))
+    placed = tuple(item for item in objects if item.place)
     names = {item.name for item in placed} | {""}
-    return Memory(
-        snapshot.fixed_frame,
-        snapshot.epoch,
-        snapshot.stamp_ns,
-        dict(numbers),
-        placed,
-        tuple(fact for fact in facts if {fact.subject, fact.object} <= names),
-        {triple: holds for triple, holds in stated.items() if set(triple[::2]) <= names},
-    )
+    stated = {triple: holds for triple, holds in stated.items() if set(triple[::2]) <= names}
+    return Memory(whole.fixed_frame, whole.epoch, whole.stamp_ns, dict(numbers), placed, tuple(facts), stated)
 
 
 def write_memory(path: Path, memory: Memory) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..core.records import Record
 from ..core.scene import Relation, SceneObject
-from .archive import with_remembered
 from .model import FALSE, TRUE, Snapshot
+from .remembered import with_remembered
 from .vocabulary import Predicate
 
 # A user's predicate is a key beside these, so it cannot have one of their names.

@@ -42,4 +42,7 @@ class Rules(Protocol):
     def fill(
         self, truths: np.ndarray, objects: Sequence[NamedObject], before: np.ndarray, stale_before_ns: int
     ) -> None:
-        """Compute the planes of the rules and regions from the others, in place. `before` are the last truths."""
+        """Compute the planes of the rules and regions from the others, in place. `before` are the last truths.
+
+        The objects with no name come last.
+        """

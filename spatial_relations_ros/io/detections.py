@@ -28,7 +28,8 @@ def stamp_of(header: Header) -> int:
 
 def detection_stamp(message: Any) -> int:
     """The image's stamp if the message has it, else its own or, where a detector leaves that at zero, one inside it."""
-    parts = (message, getattr(message, "detections", None), *_items(message)[:100])
+    is_view = hasattr(message, "scene")  # Our own detector sends a CameraView.
+    parts = (message, getattr(message, "detections", None), *(() if is_view else _items(message)[:100]))
     headers = [getattr(message, "image_header", None), *(getattr(part, "header", None) for part in parts)]
     return next(filter(None, map(stamp_of, filter(None, headers))), 0)
 

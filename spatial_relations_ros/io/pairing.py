@@ -3,11 +3,11 @@
 from collections import deque
 from dataclasses import dataclass
 
-from ..core.scene import JUMP_BACK_NS, SECOND, Cues
+from ..core.clock import JITTER_NS, Stamp, StampGate
+from ..core.scene import SECOND
 from ..core.settings import setting
 from .detections import detection_stamp, stamp_of
 from .messages.protocols import ImageMessage
-from .stamps import Stamp, StampGate
 
 _MAX_BUFFER_BYTES = 256 << 20
 _MAX_WAITING = 512
@@ -32,7 +32,6 @@ class Frame:
     image: ImageMessage
     detections: object
     epoch: int
-    cues: Cues | None = None  # from detector_node
 
     @property
     def stamp_ns(self) -> int:
@@ -143,5 +142,5 @@ class Pairer:
             return [
                 Frame(pinned, detections, self.epoch) for pinned in self._pinned if stamp_of(pinned.header) == stamp
             ][:1]
-        self._images.drop_before(stamp_of(image.header) - JUMP_BACK_NS)
+        self._images.drop_before(stamp_of(image.header) - JITTER_NS)
         return [Frame(image, detections, self.epoch)]

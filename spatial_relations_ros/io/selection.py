@@ -4,13 +4,15 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from ..core.geometry.boxes import overlaps
-from ..core.scene import MAX_IMAGE_SIDE, MAX_OBJECTS, SceneObject, changed
+from ..core.scene import MAX_IMAGE_SIDE, MAX_OBJECTS, Box, SceneObject, fast_replace
 from ..core.settings import setting
 
+_Item = TypeVar("_Item", bound=SceneObject)
 MAPPINGS = ("none", "stretch", "letterbox", "letterbox_top_left", "centre_crop", "normalised")
 _COPY_OVERLAP, _COPY_OVERLAP_ACROSS_LABELS = 0.85, 0.93
 
@@ -31,6 +33,14 @@ class SelectionSettings:
     max_objects: int = setting(32, "Keep this many of the best detections.", (2, MAX_OBJECTS), live=True)
 
 
+@dataclass(frozen=True)
+class Selection(Generic[_Item]):
+    objects: list[_Item]  # In the detector's order.
+    dropped: Counter[str]  # How many were left out, for each reason that the user should hear.
+    left_out: tuple[Box, ...]  # The things that there was no room for.
+    limit: str  # The limit that left those out, in words.
+
+
 def to_image_pixels(boxes: np.ndarray, settings: SelectionSettings, width: int, height: int) -> np.ndarray:
     mapping = settings.box_mapping
     if mapping == "none":
@@ -45,9 +55,8 @@ def to_image_pixels(boxes: np.ndarray, settings: SelectionSettings, width: int, 
 
 
 def select_objects(
-    raw: Sequence[SceneObject], settings: SelectionSettings, names: dict[str, str], width: int, height: int
-) -> tuple[list[SceneObject], Counter[str]]:
-    """The objects in the detector's order, and how many were left out for each reason that the user should hear."""
+    raw: Sequence[_Item], settings: SelectionSettings, names: dict[str, str], width: int, height: int
+) -> Selection[_Item]:
     given = np.array([item.box for item in raw], float).reshape(-1, 4)
     boxes = to_image_pixels(given, settings, width, height)
     clipped = np.minimum(np.maximum(boxes, 0), [width, height] * 2).astype(np.float32)
@@ -68,12 +77,14 @@ def select_objects(
             and not called & exclude
             and (not include or called & include)
         ):
-            candidates.append(changed(item, label=label, box=tuple(inside)))
+            candidates.append(fast_replace(item, label=label, box=tuple(inside)))
     candidates.sort(key=lambda item: -item.score)
     kept = _without_copies(candidates[: 2 * MAX_OBJECTS])
-    over = len(kept[settings.max_objects :]) + len(candidates[2 * MAX_OBJECTS :])
-    dropped[f"there are more detections than max_objects ({settings.max_objects}); the best were kept"] = over
-    return sorted(kept[: settings.max_objects], key=lambda item: item.index), +dropped
+    left_out = tuple(item.box for item in kept[settings.max_objects :] + candidates[2 * MAX_OBJECTS :])
+    limit = f"there are more detections than max_objects ({settings.max_objects})"
+    dropped[f"{limit}; the best were kept"] = len(left_out)
+    objects = sorted(kept[: settings.max_objects], key=lambda item: item.index)
+    return Selection(objects, +dropped, left_out, limit if left_out else "")
 
 
 def _fault(box: list[float], inside: list[float], fractions: bool, width: int, height: int) -> str:
@@ -92,7 +103,7 @@ def _fault(box: list[float], inside: list[float], fractions: bool, width: int, h
     return ""
 
 
-def _without_copies(best_first: list[SceneObject]) -> list[SceneObject]:
+def _without_copies(best_first: list[_Item]) -> list[_Item]:
     boxes = np.array([item.box for item in best_first]).reshape(-1, 4)
     overlap = overlaps(boxes, boxes)
     labels = [item.label for item in best_first]

@@ -15,18 +15,18 @@ from .checkpoints import read_tensors
 from .spec import ModelSpec, read_spec
 
 ARCHITECTURES = {
-    "scene_relativit": ("scene.relativit", "SceneRelatiViT"),
-    "scene_boxes": ("scene.boxes", "SceneBoxes"),
-    "relativit": ("paper.relativit", "RelatiViT"),
-    "region_vit": ("paper.region_vit", "RegionViT"),
-    "cascade": ("paper.cascade", "Cascade"),
-    "box_mlp": ("paper.box_mlp", "BoxMLP"),
-    "drnet": ("paper.drnet", "DRNet"),
-    "vtranse": ("paper.vtranse", "VTransE"),
-    "motifs_net": ("paper.motifs_net", "MotifsNet"),
-    "runet": ("paper.runet", "RUNet"),
-    "vip_cnn": ("paper.vip_cnn", "VipCNN"),
-    "ppr_fcn": ("paper.ppr_fcn", "PprFcn"),
+    "scene_relativit": ("models.scene.relativit", "SceneRelatiViT"),
+    "scene_boxes": ("models.scene.boxes", "SceneBoxes"),
+    "relativit": ("models.paper.relativit", "RelatiViT"),
+    "region_vit": ("lab.baselines.region_vit", "RegionViT"),
+    "cascade": ("lab.baselines.cascade", "Cascade"),
+    "box_mlp": ("lab.baselines.box_mlp", "BoxMLP"),
+    "drnet": ("lab.baselines.drnet", "DRNet"),
+    "vtranse": ("lab.baselines.vtranse", "VTransE"),
+    "motifs_net": ("lab.baselines.motifs_net", "MotifsNet"),
+    "runet": ("lab.baselines.runet", "RUNet"),
+    "vip_cnn": ("lab.baselines.vip_cnn", "VipCNN"),
+    "ppr_fcn": ("lab.baselines.ppr_fcn", "PprFcn"),
 }
 
 
@@ -37,7 +37,7 @@ def build_model(spec: ModelSpec) -> RelationModel:
         raise ModelError(f"there is no architecture {name!r}{suggestion(name, ARCHITECTURES)}")
     module, kind = ARCHITECTURES[name]
     try:
-        return getattr(import_module(f".{module}", __package__), kind)(spec, **spec.options)
+        return getattr(import_module(f"..{module}", __package__), kind)(spec, **spec.options)
     except TypeError as error:
         raise ModelError(f"the options do not fit {name}: {one_line(error)}") from error
 

@@ -30,6 +30,7 @@ class Answer:
     facts: tuple[Fact, ...] = ()  # those that decide it
     missing: tuple[str, ...] = ()  # names and labels of it that no object has
     needs_each: bool = False  # whether it takes all of those facts, or any one
+    doubts: tuple[str, ...] = ()  # why it is unknown, though the named objects alone would decide it
 
 
 class Inquiry:
@@ -42,7 +43,8 @@ class Inquiry:
         if self._is_goal(name):
             answer = self.goal(subject)
             seen = min((fact.last_seen_ns for fact in answer.facts), default=0)
-            why = "".join(f"No {word} has been seen. " for word in answer.missing).strip()
+            why = "".join(f"No {word} has been seen. " for word in answer.missing)
+            why = (why + "".join(f"{doubt[0].upper()}{doubt[1:]}. " for doubt in answer.doubts)).strip()
             return [Fact(subject, name, "", answer.truth, float(answer.truth == TRUE), 0, seen, verdict_reason=why)]
         if self._is_ours(name):
             return self._board.query(pattern, everything)
@@ -84,7 +86,9 @@ class Inquiry:
         facts = [fact for a in deciding for fact in (a.facts if a.needs_each or truth != TRUE else _newest(a.facts))]
         missing = dict.fromkeys(word for answer in deciding for word in answer.missing)
         needs_each = truth == TRUE or any(answer.needs_each for answer in deciding)
-        return Answer(truth, tuple(facts), tuple(missing), needs_each)
+        return Answer(
+            truth, tuple(facts), tuple(missing), needs_each, tuple(dict.fromkeys(d for a in deciding for d in a.doubts))
+        )
 
     def literals(self, text: str) -> list[Literal]:
         if not (literals := read_goal(text, self._mapping.arities)):
@@ -112,10 +116,25 @@ class Inquiry:
             truth = all_of(list(each.values()))
             facts = [fact for fact in facts if each[fact.subject] == truth]
         deciding = tuple(fact for fact in facts if fact.truth == truth)
+        if doubts := self._doubts(literal, truth, facts):
+            return Answer(UNKNOWN, deciding, doubts=doubts)
         missing = () if facts else (f"second {literal.object}",)
         return Answer(
             _OPPOSITE[truth] if literal.is_denied else truth, deciding, missing, literal.every and truth == TRUE
         )
+
+    def _doubts(self, literal: Literal, truth: int, deciding: Sequence[Fact]) -> tuple[str, ...]:
+        """`every` being true, and anything being false, also speak of the things that were lost or have no name."""
+        if truth == UNKNOWN or (truth == TRUE and not literal.every):
+            return ()
+        meanings = [literal.triple] if self._is_ours(literal.predicate) else self._mapping.in_our_words(literal.triple)
+        doubts = [doubt for triple in meanings for doubt in self._board.doubts(triple)]
+        if not literal.every:
+            return tuple(dict.fromkeys(why for _, own, why in doubts if own != FALSE))
+        if truth == TRUE:
+            return tuple(dict.fromkeys(why for name, own, why in doubts if not name and own != TRUE))
+        possible = {name: why for name, own, why in doubts if name and own != FALSE}
+        return tuple(dict.fromkeys(possible.values())) if {fact.subject for fact in deciding} <= possible.keys() else ()
 
     def _shown_after(self, fact: Fact, stamp_ns: int) -> bool:
         if self._is_ours(fact.predicate):

@@ -15,9 +15,9 @@ from ..core.names import plain_label, safe_stem
 from ..core.predicates import UNKNOWN
 from ..core.scene import Triple
 from ..core.settings import from_mapping, suggestion
-from ..facts.model import CLEAR, FALSE, HELD, TRUE, NamedObject, Snapshot
+from ..facts.model import FALSE, TRUE, NamedObject, Snapshot
 from ..facts.vocabulary import BUILT_IN, Predicate
-from ..world.containers import can_contain
+from ..labels.kinds import can_contain
 
 Atom = tuple[str, ...]  # a predicate and its arguments
 _PDDL_NAME = re.compile(r"[a-z][a-z0-9_-]*")
@@ -101,8 +101,6 @@ class Mapping:
                 yield self.atom(known.name), snapshot.propositions.get(known.name, UNKNOWN)
             elif known.arity == 1:
                 truths = snapshot.one_place(known.key)
-                if known.name == CLEAR and HELD in self.predicates:  # nothing can be stacked on what is in the hand
-                    truths = np.where(snapshot.one_place(HELD) == TRUE, FALSE, truths)
                 region = [known.region] if known.region else []
                 yield from (
                     (self.atom(known.name, name, *region), int(t)) for name, t in zip(names, truths, strict=True)

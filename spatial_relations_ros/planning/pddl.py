@@ -11,14 +11,15 @@ from ..core.files import read_text, shipped
 from ..core.names import plain_words, safe_stem
 from ..core.predicates import CAMERA_RELATIVE, PREDICATES, UNKNOWN, columns
 from ..core.scene import Scene
-from ..facts.archive import with_remembered
 from ..facts.board import meant_by
 from ..facts.consistency import BASE_COLUMNS, impossible
 from ..facts.derived import Singles, all_truths
-from ..facts.model import FALSE, TRUE, NamedObject, Snapshot
+from ..facts.model import FALSE, HAND_EMPTY, TRUE, NamedObject, Snapshot
+from ..facts.remembered import with_remembered
 from .goals import Literal, read_goal
 from .mapping import Atom, Mapping
 
+_HAND_ADVICE = "; No gripper is known to be empty. Give its signal in `grippers`, or assert hand_empty."
 _KEYWORDS = {
     "and",
     "or",
@@ -60,6 +61,7 @@ def write_problem(snapshot: Snapshot, mapping: Mapping, goal: str = "") -> Probl
     )
     lines = [
         *(f"; not known, and so left out: {atom}" for atom in unknown_in_goal),
+        *[_HAND_ADVICE] * (atoms.get((mapping.predicates.get(HAND_EMPTY, ""),)) == UNKNOWN),
         *(
             f"; {item.name}: {plain_words(item.sighting.label)}"
             for item in snapshot.objects

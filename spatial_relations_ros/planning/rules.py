@@ -86,12 +86,11 @@ class Evaluation:
 
     def __init__(self, truths: np.ndarray, planes: Mapping[str, int], objects: Sequence[NamedObject]):
         self._truths, self._planes = truths, planes
-        self._slots = {item.name: slot for slot, item in enumerate(objects)}
-        self._labels = np.array([plain_label(item.sighting.label) for item in objects], str)
+        self._objects, self._slots = objects, {item.name: slot for slot, item in enumerate(objects) if item.name}
 
     def truths_of(self, rule: Rule) -> np.ndarray:
         """With an axis for each of the rule's own variables."""
-        arity, count = len(rule.variables), len(self._slots)
+        arity, count = len(rule.variables), len(self._objects)
         shape = (count,) * arity + (1,) * (MAX_VARIABLES - arity)
         return _TRUTHS[np.broadcast_to(self._ranks(rule.formula, rule.variables), shape).reshape(shape[:arity])]
 
@@ -105,24 +104,29 @@ class Evaluation:
             return ranks.min(0) if head == "and" else ranks.max(0)
         if head in ("exists", "forall"):
             inner = (*variables, *map(str, parts[0]))
-            shape = (len(self._slots),) * len(inner) + (1,) * (MAX_VARIABLES - len(inner))
-            spread, axes = (
-                np.broadcast_to(self._ranks(parts[1], inner), shape),
-                tuple(range(len(variables), len(inner))),
-            )
-            return (
-                spread.max(axes, keepdims=True, initial=0)
-                if head == "exists"
-                else spread.min(axes, keepdims=True, initial=2)
-            )
+            shape = (len(self._objects),) * len(inner) + (1,) * (MAX_VARIABLES - len(inner))
+            ranks = np.broadcast_to(self._ranks(parts[1], inner), shape)
+            witnesses = ranks if head == "exists" else 2 - ranks
+            for axis in range(len(variables), len(inner)):
+                witnesses = self._best_witness(witnesses, axis)
+            return witnesses if head == "exists" else 2 - witnesses
         return self._atom(str(head), list(map(str, parts)), variables)
+
+    def _best_witness(self, ranks: np.ndarray, axis: int) -> np.ndarray:
+        """A thing with no name can only leave the answer unknown: if it is a witness, or may be one with a label."""
+        along = [-1 if each == axis else 1 for each in range(MAX_VARIABLES)]
+        is_named = np.array([bool(item.name) for item in self._objects], bool).reshape(along)
+        may_have_label = np.array([bool(item.doubts) for item in self._objects], bool).reshape(along)
+        is_there = np.array([item.is_sure for item in self._objects], bool).reshape(along)
+        is_doubt = (may_have_label & (ranks > 0)) | (is_there & (ranks == 2))
+        return np.where(is_named, ranks, is_doubt).max(axis, keepdims=True, initial=0)
 
     def _atom(self, head: str, parts: list[str], variables: tuple[str, ...]) -> np.ndarray:
         key = head if head in (*self._planes, "=", "is") else f"{head} {parts.pop()}"
         terms = parts[:1] if head == "is" else parts
         if any(term not in variables and term not in self._slots for term in terms):
             return np.ones((1,) * MAX_VARIABLES, np.int8)  # of an object that has not been seen, nothing is known
-        each = np.arange(len(self._slots))
+        each = np.arange(len(self._objects))
         indices = [
             each.reshape([-1 if name == term else 1 for name in (*variables, "", "", "")[:MAX_VARIABLES]])
             if term in variables
@@ -130,8 +134,14 @@ class Evaluation:
             for term in terms
         ]
         if head == "is":
-            return 2 * np.isin(self._labels, [plain_label(label) for label in parts[1:]])[indices[0]]
+            return np.array([_label_rank(item, parts[1:]) for item in self._objects], np.int8)[indices[0]]
         if head == "=":
             return 2 * (indices[0] == indices[1])
         subject, other = (indices * 2)[:2] or [np.full((1,) * MAX_VARIABLES, -1)] * 2
         return _RANKS[self._truths[subject, other, self._planes[key]]]
+
+
+def _label_rank(item: NamedObject, labels: Sequence[str]) -> int:
+    if item.name:
+        return 2 * (plain_label(item.sighting.label) in map(plain_label, labels))
+    return int(any(map(item.doubt_about, labels)))

@@ -70,6 +70,10 @@ class _File:
     rules: dict[str, str] = field(default_factory=dict)
 
 
+def _may_concern(question: Question, item: NamedObject) -> bool:
+    return question.concerns(item.sighting.label) if item.name else any(map(item.doubt_about, question.labels))
+
+
 class UserPredicates:
     def __init__(self, content: _File):
         self.regions, self.questions = content.regions, content.questions
@@ -107,7 +111,7 @@ class UserPredicates:
             earlier = zip(objects, before[each, each, plane].tolist(), strict=True)
             truths[each, each, plane] = [region.truth_for(item, truth, stale_before_ns) for item, truth in earlier]
         for name, question in self.questions.items():
-            others = [slot for slot, item in enumerate(objects) if not question.concerns(item.sighting.label)]
+            others = [slot for slot, item in enumerate(objects) if not _may_concern(question, item)]
             truths[others, others, self._planes[name]] = np.where(
                 truths[others, others, self._planes[name]] == TRUE, TRUE, FALSE
             )

@@ -7,7 +7,18 @@ import numpy as np
 from ..core.names import plain_label, plain_words
 from ..core.predicates import UNKNOWN
 from ..core.scene import SECOND
-from ..facts.model import CLEAR, FACT_PREDICATES, FALSE, HAND_EMPTY, HELD, TRUE, TRUTH_NAMES, NamedObject, Snapshot
+from ..facts.model import (
+    ANY_LABEL,
+    CLEAR,
+    FACT_PREDICATES,
+    FALSE,
+    HAND_EMPTY,
+    HELD,
+    TRUE,
+    TRUTH_NAMES,
+    NamedObject,
+    Snapshot,
+)
 from ..facts.vocabulary import BUILT_IN, Predicate
 from ..world.objects import Sight
 
@@ -21,6 +32,8 @@ _HAND = {
 
 def describe(snapshot: Snapshot, predicates: Sequence[Predicate] = BUILT_IN) -> str:
     sentences = [f"Nothing new is being seen: {cause}." for cause in snapshot.blindness]
+    if snapshot.unnamed and (limit := snapshot.unnamed[-1].doubts.get(ANY_LABEL)):
+        sentences.append(f"Not everything is tracked, as {limit}.")
     if snapshot.objects or snapshot.remembered:
         sentences += [*_whereabouts(snapshot), *_relations(snapshot), *_own_predicates(snapshot, predicates)]
     else:
@@ -39,7 +52,24 @@ def plain_facts(snapshot: Snapshot) -> list[str]:
         for s, o in _pairs(snapshot, key)
     ]
     held = [f"{name} is held." for name in _those(snapshot, HELD)]
-    return sentences + (held or [_HAND[snapshot.propositions.get(HAND_EMPTY, UNKNOWN)]])
+    return sentences + _somethings(snapshot) + (held or [_HAND[snapshot.propositions.get(HAND_EMPTY, UNKNOWN)]])
+
+
+def _somethings(snapshot: Snapshot) -> list[str]:
+    """What rests on, in or under a named object, and has no name."""
+    if snapshot.all_truths is None:
+        return []
+    count, sentences = len(snapshot.objects), []
+    is_sure = np.array([item.is_sure for item in snapshot.unnamed], bool)
+    rests = (snapshot.all_truths[..., :2] == TRUE).any(-1)
+    for slot, item in enumerate(snapshot.objects):
+        for key in ("on", "in"):
+            true = snapshot.all_truths[..., snapshot.predicates.index(key)] == TRUE
+            if (true[slot, count:] & is_sure).any() and not rests[slot, :count].any():
+                sentences.append(f"{item.name} is {key} something.")
+            if (over := true[count:, slot]).any():
+                sentences.append(f"Something {'is' if (over & is_sure).any() else 'may be'} {key} {item.name}.")
+    return sentences
 
 
 def not_found(snapshot: Snapshot) -> list[str]:

@@ -1,1 +1,1 @@
-"""One camera: find boxes, name them, follow them, and relate them."""
+"""One camera: detect every whole thing, track it, and relate it to the others."""

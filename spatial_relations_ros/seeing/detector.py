@@ -1,27 +1,31 @@
-"""The bundled detector: it follows named and shown objects or, given neither, finds the classes of a fixed model."""
+"""The bundled detector: it tracks every thing or, given nothing to look for, finds the classes of a fixed model."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from ..core.clock import Stamp, StampGate
 from ..core.errors import InputError
-from ..core.geometry.boxes import quarter_turns, sides
-from ..core.scene import SECOND, Cues, SceneObject, boxes_of, changed
+from ..core.geometry.boxes import STILL, quarter_turns, sides
+from ..core.scene import SECOND, Box, SceneObject, boxes_of, fast_replace
+from ..core.view import NO_RELATIONS, Track, View
 from ..io.rotation import upright
-from ..io.stamps import Stamp, StampGate
 from ..models.predictor import checked_boxes, checked_size
 from .blindness import Blindness
 from .examples import Example, load_examples, mark_replaced, save_examples
-from .following.follower import Follower, Runner, at_once
+from .follower import Follower, Runner, at_once
 from .opening import DetectorModels
-from .settings import MAX_FOLLOWED, DetectorSettings, check_label
+from .report import reported_tracks
+from .settings import FIXED_CLASS_MODEL, MAX_FOLLOWED, DetectorSettings, check_label
+from .tracker import NUMBERS as TRACKER
 
 if TYPE_CHECKING:
-    from .finders.fixed_classes import FixedClassDetector
+    from ..models.finders.fixed_classes import FixedClassDetector
 
+_Boxed = TypeVar("_Boxed", bound=SceneObject)
 _LEAST_STEP_NS = SECOND // 16  # following gains nothing from more frames than this
 _LEAST_SIDE = 4  # pixels of a shown box
 _NO_BOXES = np.zeros((0, 4))
@@ -71,13 +75,14 @@ class Detector:
         least = 0.9 * min(_LEAST_STEP_NS, SECOND / self.settings.report_rate)
         return self._stepped_ns is None or not 0 <= stamp_ns - self._stepped_ns < least
 
-    def detect(
-        self, rgb: np.ndarray, stamp_ns: int, arrival_ns: int | None = None
-    ) -> tuple[list[SceneObject], Cues | None] | None:
-        """None for a frame that is not worth reporting, as `report_rate` says."""
+    def detect(self, rgb: np.ndarray, stamp_ns: int, arrival_ns: int | None = None) -> View | None:
+        """A view with no relations yet. That of a model with fixed classes is not followed, and has no ids.
+
+        None is for a frame that is not worth reporting, as `report_rate` says.
+        """
         stamp_ns = stamp_ns or arrival_ns or 0  # a camera that does not stamp its images
         if not self.follows:
-            return self.detect_once(rgb), None
+            return View(tuple(map(Track.of, self.detect_once(rgb))), NO_RELATIONS, rgb.shape[1], rgb.shape[0], stamp_ns)
         follower, verdict = self._following(), self._gate.judge(stamp_ns, arrival_ns)
         if verdict is Stamp.JUMPED or verdict is Stamp.RETURNED:
             self.restart()
@@ -88,21 +93,31 @@ class Detector:
         was_blind, self._blind = self._blind, self._blindness.cause(turned, stamp_ns)
         if self._blind and not was_blind:
             follower.lose_sight()
-        objects = [] if self._blind else follower.step(turned, stamp_ns)
-        ids, interval = {item.id for item in objects}, 0.9 * SECOND / self.settings.report_rate
+        if not self._blind:
+            follower.step(turned, stamp_ns)
+        ids = {track.id for track in follower.tracker.tracks if track.label and track.is_visible}
+        interval = 0.9 * SECOND / self.settings.report_rate
         if self._reported and stamp_ns - self._reported[0] < interval and ids <= self._reported[1]:
             return None
-        self._reported, objects = (stamp_ns, ids), self._as_it_came(turned, objects)
-        views = {item.id: (rgb, Example(item.label, np.array(item.box), is_rejected=True)) for item in objects}
-        self._last_views = {key: view for key, view in self._last_views.items() if follower.has(key)} | views
-        return objects, self._cues_as_they_came(turned, replace(follower.report(), blind=self._blind))
+        self._reported, view = (stamp_ns, ids), self._view(follower, rgb, turned, stamp_ns)
+        labelled = {track.id for track in follower.tracker.tracks if track.label}
+        self._last_views = {key: last for key, last in self._last_views.items() if key in labelled} | {
+            item.id: (rgb, Example(item.label, np.array(item.box), is_rejected=True)) for item in view.scene.objects
+        }
+        return view
 
     def detect_once(self, rgb: np.ndarray) -> list[SceneObject]:
         """For a photo, or a detector with fixed classes. The objects have no ids."""
-        turned = self._upright(rgb)
-        if self.settings.labels:
-            return self._as_it_came(turned, self._following().find(turned))
-        return self._as_it_came(turned, self._fixed_classes().detect(turned, self.settings))
+        turned, settings = self._upright(rgb), self.settings
+        if not settings.labels:
+            return self._as_it_came(
+                turned, self._fixed_classes().detect(turned, settings.image_size, settings.min_score)
+            )
+        found = [
+            SceneObject("", track.label, tuple(track.box.tolist()), track.evidence.probabilities[track.label], index)
+            for index, track in enumerate(self._following().find(turned))
+        ]
+        return self._as_it_came(turned, found)
 
     def show(self, rgb: np.ndarray, examples: Sequence[Example], keep: bool = True) -> None:
         """With `keep`, they also go into the folder that the setting `examples` names, if it names one."""
@@ -114,11 +129,13 @@ class Detector:
         turned, boxes = upright(rgb, np.array([each.box for each in examples]).reshape(-1, 4), self.settings.rotation)
         placed = list(zip(examples, boxes, strict=True))
         for each, box in placed:
-            follower.reader.namer.teach(each.label, turned.copy(), box, is_one=not each.is_rejected)
+            follower.reader.scorer.teach(each.label, turned.copy(), box, is_one=not each.is_rejected)
         if shown := [(each, box) for each, box in placed if not each.is_rejected]:
-            ids = follower.show(turned, [(each.label, box) for each, box in shown])
+            ids = follower.show(turned, [(each.label, box.astype(float)) for each, box in shown])
+            for track_id in self._shown.keys() & set(ids):
+                mark_replaced(self._shown[track_id])
             self._shown |= {track_id: each for track_id, (each, _) in zip(ids, shown, strict=True)}
-        for track_id in self._shown.keys() - follower.example_ids:
+        for track_id in self._shown.keys() - follower.examples.keys():
             mark_replaced(self._shown.pop(track_id))
 
     def reject(self, track_id: str) -> None:
@@ -143,34 +160,48 @@ class Detector:
 
     def _fixed_classes(self) -> "FixedClassDetector":
         if self._fixed is None:
-            from .finders.fixed_classes import FixedClassDetector
+            from ..models.finders.fixed_classes import FixedClassDetector
 
-            self._fixed = FixedClassDetector(self.settings)
+            settings = self.settings
+            self._fixed = FixedClassDetector(settings.model or FIXED_CLASS_MODEL, settings.device, settings.threads)
         return self._fixed
 
     def _upright(self, rgb: np.ndarray) -> np.ndarray:
         checked_size(rgb)
         return upright(rgb, _NO_BOXES, self.settings.rotation)[0]
 
-    def _turned_back(self, turned: np.ndarray, boxes: np.ndarray) -> list[tuple[float, float, float, float]]:
-        size = turned.shape[1], turned.shape[0]
-        return list(map(tuple, quarter_turns(boxes.reshape(-1, 4), size, -self.settings.rotation % 360).tolist()))
-
-    def _as_it_came(self, turned: np.ndarray, objects: Sequence[SceneObject]) -> list[SceneObject]:
-        boxes = self._turned_back(turned, boxes_of(objects))
-        return [changed(item, box=box) for item, box in zip(objects, boxes, strict=True)]
-
-    def _cues_as_they_came(self, turned: np.ndarray, cues: Cues) -> Cues:
-        if not self.settings.rotation:
-            return cues
-        corners = np.array(self._turned_back(turned, np.array([0.0, 0, 0, 0, 1, 0, 1, 0, 0, 1, 0, 1])))[:, :2]
-        back = np.vstack([np.column_stack([*(corners[1:] - corners[0]), corners[0]]), [0, 0, 1]])
-        return replace(
-            cues,
-            grippers=tuple(self._turned_back(turned, np.array(cues.grippers))),
-            tentative=tuple(self._as_it_came(turned, cues.tentative)),
-            motion=None if cues.motion is None else back @ cues.motion @ np.linalg.inv(back),
+    def _view(self, follower: Follower, rgb: np.ndarray, turned: np.ndarray, stamp_ns: int) -> View:
+        tracker, labels, motion = follower.tracker, self.settings.labels, follower.take_motion()
+        if self.settings.rotation and motion is not None and motion is not STILL:
+            corners = np.array(self._turned_back(turned, np.array([0.0, 0, 0, 0, 1, 0, 1, 0, 0, 1, 0, 1])))[:, :2]
+            back = np.vstack([np.column_stack([*(corners[1:] - corners[0]), corners[0]]), [0, 0, 1]])
+            motion = back @ motion @ np.linalg.inv(back)
+        # Until the finder has answered, only what was shown is tracked, and anything may lie anywhere.
+        left_out = tracker.left_out if follower.has_looked else np.array([[0.0, 0, *turned.shape[1::-1]]])
+        is_full = follower.has_looked and len(left_out)
+        return View(
+            tuple(self._as_it_came(turned, reported_tracks(tracker, labels, (turned.shape[1], turned.shape[0])))),
+            NO_RELATIONS,
+            rgb.shape[1],
+            rgb.shape[0],
+            stamp_ns,
+            motion=motion,
+            blindness=self._blind,
+            is_followed=True,
+            cuts=follower.cuts.count,
+            grippers=self._turned_back(turned, tracker.grippers),
+            labels=labels,
+            left_out=self._turned_back(turned, left_out),
+            limit=f"there are more things than the {TRACKER.max_unlabelled} that are tracked" if is_full else "",
         )
+
+    def _turned_back(self, turned: np.ndarray, boxes: np.ndarray) -> tuple[Box, ...]:
+        size = turned.shape[1], turned.shape[0]
+        return tuple(map(tuple, quarter_turns(boxes.reshape(-1, 4), size, -self.settings.rotation % 360).tolist()))
+
+    def _as_it_came(self, turned: np.ndarray, objects: Sequence[_Boxed]) -> list[_Boxed]:
+        boxes = self._turned_back(turned, boxes_of(objects))
+        return [fast_replace(item, box=box) for item, box in zip(objects, boxes, strict=True)]
 
 
 def checked_examples(rgb: np.ndarray, examples: Sequence[Example]) -> list[Example]:

@@ -10,30 +10,29 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import InputError
-from ..core.geometry.boxes import STILL, clipped, sides
 from ..core.geometry.camera import are_near
 from ..core.geometry.depth import coarse
 from ..core.predicates import decide
-from ..core.scene import Cues, Prediction, Scene, SceneObject, Viewpoint, boxes_of, changed
+from ..core.scene import SECOND, Prediction, SceneObject, Viewpoint, boxes_of, fast_replace
 from ..core.settings import setting, suggestion
+from ..core.view import NO_RELATIONS, SURE_THING, Track, View
 from ..io.class_names import read_class_names
-from ..io.detections import read_detections
-from ..io.images import decode_image
 from ..io.messages.protocols import ImageMessage
 from ..io.pairing import Frame, Pairer, PairingSettings
-from ..io.rotation import upright
 from ..io.selection import SelectionSettings, select_objects
 from ..io.space import Space, SpaceInputs, SpaceSettings
+from ..labels.kinds import is_arm
 from ..models.depth_cues import with_depth
 from ..models.predictor import Predictor
 from ..models.runtimes.choice import PRECISIONS
-from .appearance import appearances
 from .blindness import BLANK, Blindness
-from .change import Reuse, thumbnail
 from .contact import Contacts
-from .motion import CameraMotion
-from .tentative import possible_supports, without_supports
-from .tracking import Tracker
+from .detect import Detections, colour_histograms
+from .ego_motion import ReportedMotion
+from .picture import thumbnail
+from .relate import Relater
+from .tracker import NUMBERS as TRACKER
+from .tracker import Tracker
 
 _LEAP = 0.25, 25  # metres or degrees between two frames: no box of one continues a box of the other
 
@@ -77,17 +76,16 @@ class Shot:
     """A frame with everything decoded."""
 
     rgb: np.ndarray
-    objects: Sequence[SceneObject]  # as the detector gave them
+    detected: Sequence[SceneObject] | View  # A user's own detections, or the bundled detector's view.
     stamp_ns: int
     frame_id: str
     epoch: int = 1
     space: Space = field(default_factory=Space)
-    cues: Cues | None = None  # from the bundled detector, where it runs in this process
 
 
 @dataclass(frozen=True)
 class Related:
-    scene: Scene
+    view: View
     rgb: np.ndarray
     dropped: Counter[str]  # detections left out, by cause
     model_seconds: float
@@ -105,8 +103,8 @@ class Pipeline:
         self.restart()
 
     def restart(self) -> None:
-        self._tracker, self._motion, self._blindness, self._reuse = Tracker(), CameraMotion(), Blindness(), Reuse()
-        self._contacts = Contacts()
+        self._tracker, self._blindness, self._motion = Tracker("track"), Blindness(), ReportedMotion()
+        self._relater, self._contacts = Relater(self.predictor), Contacts()
         self._last: Shot | None = None
 
     def configure(self, settings: RelationSettings) -> None:
@@ -115,7 +113,7 @@ class Pipeline:
             if name and name not in known:
                 raise InputError(f"the model has no predicate {name!r}{suggestion(name, known)}")
         self.settings = self.space.settings = settings
-        self._reuse = Reuse()
+        self._relater = Relater(self.predictor)
 
     def add_image(self, message: ImageMessage) -> list[Frame]:
         return self.pairer.add_image(message, self.settings)
@@ -123,88 +121,90 @@ class Pipeline:
     def add_detections(self, message: object) -> list[Frame]:
         return self.pairer.add_detections(message, self.settings)
 
-    def relate(self, frame: Frame) -> Related:
-        rgb = decode_image(frame.image)
-        return self.relate_shot(self.shot_of(frame, rgb, read_detections(frame.detections)))
-
-    def shot_of(self, frame: Frame, rgb: np.ndarray, objects: Sequence[SceneObject] = ()) -> Shot:
+    def shot_of(self, frame: Frame, rgb: np.ndarray, detected: Sequence[SceneObject] | View = ()) -> Shot:
         space = self.space.space_of(frame, (rgb.shape[1], rgb.shape[0]))
-        return Shot(rgb, objects, frame.stamp_ns, frame.image.header.frame_id, frame.epoch, space, frame.cues)
+        return Shot(rgb, detected, frame.stamp_ns, frame.image.header.frame_id, frame.epoch, space)
 
-    def relate_shot(self, shot: Shot) -> Related:
-        settings, rgb, reuse = self.settings, shot.rgb, self._reuse
-        height, width = rgb.shape[:2]
-        objects, dropped = select_objects(shot.objects, settings, self._names, width, height)
-        cues = shot.cues or self._own_cues(shot, bool(objects))
-        objects = [] if cues.blind else objects
-        objects, small = self._identify(shot, objects), thumbnail(rgb)
-        started = time.perf_counter()
-        earlier = None
-        if settings.skip_unchanged:
-            earlier = reuse.earlier(small, (width, height), objects, shot.stamp_ns, cues.followed)
-        prediction = earlier or self._predict(rgb, objects, cues)
-        if not earlier:
-            reuse.keep(prediction, objects, shot.stamp_ns)
-        model_seconds = time.perf_counter() - started
-        prediction, objects, viewpoint = _located(prediction, objects, shot)
-        motion = cues.motion if shot.cues or cues.blind else STILL if earlier else self._motion.measure(rgb)
-        touched = self._contacts.touched(small, (width, height), objects, cues.grippers, motion, shot.stamp_ns)
-        scene = Scene(
-            tuple(objects),
-            _tuned(prediction, settings),
-            width,
-            height,
-            shot.stamp_ns,
-            shot.frame_id,
-            shot.epoch,
-            settings.rotation,
-            viewpoint,
-            motion,
-            not earlier,
-            replace(cues, touched=touched),
+    def relate(self, shot: Shot) -> Related:
+        settings, rgb, detected = self.settings, shot.rgb, shot.detected
+        size, followed = (
+            (rgb.shape[1], rgb.shape[0]),
+            detected if isinstance(detected, View) and detected.is_followed else None,
         )
-        return Related(scene, rgb, dropped, model_seconds, shot.space.problems)
+        tracks = detected.objects if isinstance(detected, View) else tuple(map(Track.of, detected))
+        selection = select_objects([track for track in tracks if track.is_labelled], settings, self._names, *size)
+        objects = [*selection.objects, *(track for track in tracks if not track.is_labelled)]
+        colours = colour_histograms(rgb, boxes_of(objects)).tolist()
+        objects = [fast_replace(item, appearance=tuple(own)) for item, own in zip(objects, colours, strict=True)]
+        view = replace(followed, objects=tuple(objects)) if followed else self._track(shot, objects)
+        view = replace(
+            view,
+            stamp_ns=shot.stamp_ns,
+            frame_id=shot.frame_id,
+            epoch=shot.epoch,
+            rotation=settings.rotation,
+            motion=self._motion.of(view.motion, _whole_boxes(view)),
+            left_out=(*view.left_out, *selection.left_out),
+            limit=selection.limit or view.limit,
+        )
+        small = thumbnail(rgb)
+        touched = self._contacts.touched(small, size, view.objects, view.grippers, view.motion, shot.stamp_ns)
+        view = replace(view, objects=tuple(fast_replace(t, is_touched=t.id in touched) for t in view.objects))
+        started = time.perf_counter()
+        prediction, is_fresh = self._relater.relate(view, rgb, small, settings.skip_unchanged)
+        model_seconds = time.perf_counter() - started
+        view = _located(replace(view, prediction=prediction, is_fresh=is_fresh), shot.space)
+        view = replace(view, prediction=_tuned(view.prediction, settings))
+        return Related(view, rgb, selection.dropped, model_seconds, shot.space.problems)
 
-    def _predict(self, rgb: np.ndarray, objects: Sequence[SceneObject], cues: Cues) -> Prediction:
-        supports = clipped(possible_supports(objects, cues.tentative), rgb.shape[1], rgb.shape[0])
-        supports = supports[sides(supports).min(1, initial=1) >= 1][: self.predictor.runtime.max_objects - len(objects)]
-        turned, boxes = upright(rgb, np.concatenate([boxes_of(objects), supports]), self.settings.rotation)
-        labels = [item.label for item in objects] + [""] * len(supports)
-        return without_supports(self.predictor.predict(turned, boxes, labels=labels), len(objects))
-
-    def _own_cues(self, shot: Shot, has_objects: bool) -> Cues:
-        """A detector that finds something in a picture sees more in it than we do."""
-        cause = self._blindness.cause(shot.rgb, shot.stamp_ns)
-        return Cues(blind="" if has_objects and cause == BLANK else cause)
-
-    def _identify(self, shot: Shot, objects: list[SceneObject]) -> list[SceneObject]:
-        looks = appearances(shot.rgb, boxes_of(objects)).tolist()
-        objects = [changed(item, appearance=tuple(look)) for item, look in zip(objects, looks, strict=True)]
-        last, self._last = self._last or shot, shot
-        if shot.epoch != last.epoch:
-            self._tracker = Tracker()
+    def _track(self, shot: Shot, objects: list[Track]) -> View:
+        """A user's own detections, with stable ids."""
+        last, self._last, tracker = self._last or shot, shot, self._tracker
         before, after = last.space.pose, shot.space.pose
         # A leap within an instant is a jump of the fixed frame, and the picture goes on as before.
-        has_paused = shot.stamp_ns - last.stamp_ns > self._tracker.patience_ns
-        if has_paused and before is not None and after is not None and not are_near(before, after, *_LEAP):
-            self._tracker.end_tracks()
-        if shot.rgb.shape != last.rgb.shape:
-            self._tracker.rescale(shot.rgb.shape[1] / last.rgb.shape[1], shot.rgb.shape[0] / last.rgb.shape[0])
-        return self._tracker.identify(objects, shot.stamp_ns, self.settings.trust_ids)
+        has_paused = shot.stamp_ns - last.stamp_ns > TRACKER.max_age_given_s * SECOND
+        has_leapt = has_paused and before is not None and after is not None and not are_near(before, after, *_LEAP)
+        if shot.epoch != last.epoch or has_leapt:
+            tracker.restart()
+        blindness = self._blindness.cause(shot.rgb, shot.stamp_ns)
+        if objects and blindness == BLANK:  # A detector that finds something in a picture sees more in it than we do.
+            blindness = ""
+        objects, uses = [] if blindness else objects, Counter(item.id for item in objects)
+        objects = [o if self.settings.trust_ids and uses[o.id] == 1 else fast_replace(o, id="") for o in objects]
+        tracker.predict(shot.rgb, shot.stamp_ns)
+        tracker.correct(Detections.of_objects(objects))
+        ids = {track.detection: track.id for track in tracker.tracks}
+        tracks = tuple(fast_replace(item, id=ids[index]) for index, item in enumerate(objects))
+        grippers = tuple(item.box for item in objects if is_arm(item.label))
+        height, width = shot.rgb.shape[:2]
+        return View(tracks, NO_RELATIONS, width, height, motion=tracker.motion, blindness=blindness, grippers=grippers)
 
 
-def _located(
-    prediction: Prediction, objects: list[SceneObject], shot: Shot
-) -> tuple[Prediction, list[SceneObject], Viewpoint | None]:
-    space, size = shot.space, (shot.rgb.shape[1], shot.rgb.shape[0])
+def _whole_boxes(view: View) -> dict[str, np.ndarray]:
+    """Those that show how the camera moved. A box that the picture's edge cuts does not move with its thing."""
+    return {
+        track.id: np.array(track.box)
+        for track in view.objects
+        if track.is_measured
+        and track.objectness >= SURE_THING
+        and min(*track.box[:2], view.width - track.box[2], view.height - track.box[3]) > 2
+    }
+
+
+def _located(view: View, space: Space) -> View:
     if space.depth is not None:
-        prediction, places = with_depth(prediction, boxes_of(objects), size, space.depth, space.lens, space.pose)
+        boxes, size = boxes_of(view.objects), (view.width, view.height)
+        prediction, places = with_depth(view.prediction, boxes, size, space.depth, space.lens, space.pose)
+        view = replace(view, prediction=prediction)
         if space.pose is not None:
-            objects = [changed(item, place=place) for item, place in zip(objects, places, strict=True)]
+            placed = zip(view.objects, places, strict=True)
+            view = replace(view, objects=tuple(fast_replace(track, place=place) for track, place in placed))
     if space.pose is None or space.lens is None:
-        return prediction, objects, None
+        return view
     lens, depth = space.lens, None if space.depth is None else coarse(space.depth)
-    return prediction, objects, Viewpoint(space.fixed_frame, space.pose, (lens.fx, lens.fy, lens.cx, lens.cy), depth)
+    return replace(
+        view, viewpoint=Viewpoint(space.fixed_frame, space.pose, (lens.fx, lens.fy, lens.cx, lens.cy), depth)
+    )
 
 
 def _tuned(prediction: Prediction, settings: RelationSettings) -> Prediction:

@@ -7,10 +7,10 @@ from functools import cached_property
 
 from ..core.errors import InputError
 from ..core.settings import setting
+from ..models.siglip.checkpoint import CHECKER_MODEL
 
 MAX_LABELS, MAX_LABEL_LENGTH, MAX_FOLLOWED = 64, 60, 64
 FIXED_CLASS_MODEL, OPEN_VOCABULARY_MODEL = "facebook/detr-resnet-50", "google/owlvit-base-patch32"
-CHECKER_MODEL = "google/siglip2-base-patch16-224"
 
 
 @dataclass(frozen=True)

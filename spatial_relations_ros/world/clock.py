@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from ..core.scene import SECOND, Scene
+from ..core.scene import SECOND
+from ..core.view import View
 
 _SAME_CLOCK_NS = 30 * SECOND
 _ASSUMED_LATENCY_NS = SECOND
@@ -15,12 +16,9 @@ class StreamClock:
         self.delay_ns = 0  # the same, for an image that was held up on its way
         self._stamp_ns = self._delayed_since = 0
 
-    def stamped(self, scene: Scene, arrival_ns: int) -> Scene:
+    def stamped(self, view: View, arrival_ns: int) -> View:
         """A camera that does not stamp its images gets the time of arrival."""
-        return scene if scene.stamp_ns else replace(scene, stamp_ns=arrival_ns)
-
-    def note(self, scene: Scene, arrival_ns: int) -> None:
-        self.note_stamp(scene.stamp_ns, arrival_ns)
+        return view if view.stamp_ns else replace(view, stamp_ns=arrival_ns)
 
     def note_stamp(self, stamp_ns: int, arrival_ns: int) -> None:
         if stamp_ns == self._stamp_ns:  # a repeated frame must not stop the clock

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..core.geometry.boxes import overlap
+from ..core.geometry.boxes import iou
 from ..core.geometry.camera import are_near
 from ..core.scene import SECOND, SceneObject
 from .objects import WorldObject
@@ -22,7 +22,7 @@ def jump_in_view(
         return None
     jump = after @ np.linalg.inv(before)
     fresh = [(i, item) for i, item in tracked if i.place and item.place and now - i.last_seen_ns <= SECOND]
-    steady = [(i, item) for i, item in fresh if overlap(np.array(i.sighting.box), np.array(item.box)) > 0.5]
+    steady = [(i, item) for i, item in fresh if iou(np.array(i.track.box), np.array(item.box)) > 0.5]
     if not steady or 2 * len(steady) <= len(fresh):
         return None
     old, new = _positions([i for i, _ in steady]), _positions([item for _, item in steady])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..core.settings import setting
-from .containers import CONTAINERS
+from ..labels.kinds import CONTAINERS
 
 
 @dataclass(frozen=True)

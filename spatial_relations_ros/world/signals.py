@@ -36,6 +36,11 @@ class Signals:
         return self.expected - self._grips.keys()
 
     @property
+    def are_complete(self) -> bool:
+        """Whether there are signals, and every gripper has been heard."""
+        return bool(self._grips) and not self.unheard
+
+    @property
     def closed(self) -> list[_Grip]:
         return list(filter(None, self._grips.values()))
 

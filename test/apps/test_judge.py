@@ -12,11 +12,11 @@ from pyarrow import parquet
 from spatial_relations_ros.apps.judge import batch
 from spatial_relations_ros.apps.judge.episodes import episodes_in
 from spatial_relations_ros.apps.judge.results import wilson_interval
-from spatial_relations_ros.core.scene import changed
+from spatial_relations_ros.core.scene import fast_replace
 from spatial_relations_ros.io.photos import read_photo
 from spatial_relations_ros.io.videos import Footage
 
-BESIDE = [changed(STACK[0], box=(500, 250, 560, 330)), STACK[1]]
+BESIDE = [fast_replace(STACK[0], box=(500, 250, 560, 330)), STACK[1]]
 
 
 def bag_of(path, objects):

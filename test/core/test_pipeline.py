@@ -6,6 +6,8 @@ from helpers import KIT, STACK, detections_at, image_at, picture, predictor
 
 from spatial_relations_ros.core.errors import InputError
 from spatial_relations_ros.drawing.overlay import _names, draw_scene
+from spatial_relations_ros.io.detections import read_detections
+from spatial_relations_ros.io.images import decode_image
 from spatial_relations_ros.io.rotation import upright_objects
 from spatial_relations_ros.ros.messages.relations import from_relation_array, to_relation_array
 from spatial_relations_ros.seeing.pipeline import Pipeline, RelationSettings
@@ -14,7 +16,10 @@ from spatial_relations_ros.seeing.pipeline import Pipeline, RelationSettings
 def relate(objects=STACK, rgb=None, pipeline=None, seconds=0, **settings):
     pipeline = pipeline or Pipeline(predictor(), RelationSettings(**settings))
     pipeline.add_image(image_at(seconds, rgb))
-    return pipeline.relate(*pipeline.add_detections(detections_at(seconds, objects))).scene
+    (frame,) = pipeline.add_detections(detections_at(seconds, objects))
+    return pipeline.relate(
+        pipeline.shot_of(frame, decode_image(frame.image), read_detections(frame.detections))
+    ).view.scene
 
 
 @pytest.mark.parametrize("count", [0, 1])

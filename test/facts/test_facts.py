@@ -11,7 +11,7 @@ from phrases import BOTH, GREEN, ON, RED, World, stacked
 from spatial_relations_ros.core.errors import FactError
 from spatial_relations_ros.core.predicates import PREDICATES, UNKNOWN
 from spatial_relations_ros.facts.model import CONFIRMED, FALSE, REJECTED, TRUE, FactSettings, Verdict
-from spatial_relations_ros.facts.state import FactState
+from spatial_relations_ros.knowledge import Knowledge
 from spatial_relations_ros.ros.messages.facts import from_fact_array, to_fact_array
 from spatial_relations_ros.world.clock import StreamClock
 
@@ -25,7 +25,6 @@ def test_a_steady_relation_becomes_a_fact_with_what_follows_from_it():
         "cup_1 left_of book_1",
         "book_1 right_of cup_1",
         "cup_1 clear",
-        "hand_empty",
     }
     assert world.truth("book_1 clear") == FALSE
     assert world.fact().confidence == pytest.approx(0.95)
@@ -46,10 +45,20 @@ def test_a_true_change_takes_the_same_seconds_at_any_rate(rate):
     assert world.truth() == FALSE
 
 
-def test_even_a_change_that_barely_passes_its_threshold_shows_within_a_second():
+@pytest.mark.parametrize(("chance", "truth"), [(0.49, TRUE), (0.3, FALSE)])
+def test_a_frame_weighs_as_much_as_its_probability_is_clear(chance, truth):
     world = stacked()
-    world.show(1, BOTH, "cup on book", chance=0.49)
-    assert world.truth() == FALSE
+    world.show(1, BOTH, "cup on book", chance=chance)
+    assert world.truth() == truth
+
+
+@pytest.mark.parametrize(("score", "truth"), [(0.02, UNKNOWN), (0.3, TRUE), (0, TRUE)])
+def test_a_box_that_its_detector_hardly_believes_makes_no_fact(score, truth):
+    world = World()
+    for step in range(300):
+        view = scene_of(at(step / 10), BOTH, ["cup on book"])
+        world.state.take(replace(view, objects=(replace(view.objects[0], score=score), view.objects[1])))
+    assert (world.truth(), world.truth("book_1 clear")) == (truth, FALSE if truth == TRUE else UNKNOWN)
 
 
 def test_fact_survives_a_short_occlusion_and_then_turns_unknown():
@@ -66,9 +75,9 @@ def test_fact_survives_a_short_occlusion_and_then_turns_unknown():
 def test_left_and_right_last_between_the_frames_of_a_slow_detector():
     world = World(rate=1 / 3)
     world.show(12, BOTH, "cup left_of book")
-    assert not world.state.advance(at(14.9)) + world.show(3, BOTH, "cup left_of book")
+    assert not world.state.pass_time(at(14.9)) + world.show(3, BOTH, "cup left_of book")
     assert (world.truth("cup_1 left_of book_1"), world.fact("cup_1 left_of book_1").seen) == (TRUE, True)
-    world.state.advance(at(22))
+    world.state.pass_time(at(22))
     assert world.truth("cup_1 left_of book_1") == UNKNOWN
 
 
@@ -81,9 +90,9 @@ def test_left_and_right_expire_over_one_pause_of_a_fast_detector():
 
 def test_facts_go_stale_when_input_stops():
     world = stacked()
-    world.state.advance(at(5))
+    world.state.pass_time(at(5))
     assert (world.truth(), world.fact().seen) == (TRUE, False)
-    world.state.advance(at(12))
+    world.state.pass_time(at(12))
     assert world.truth() == UNKNOWN
 
 
@@ -96,7 +105,7 @@ def test_what_vanished_in_a_container_is_still_there_until_input_stops():
         False,
         TRUE,
     )
-    world.state.advance(at(75))
+    world.state.pass_time(at(75))
     assert world.truth("ball_1 in bowl_1") == UNKNOWN
 
 
@@ -112,7 +121,7 @@ def test_fresh_evidence_breaks_a_cycle_with_a_hidden_object():
 def test_no_sequence_yields_an_impossible_state(seed):
     rng, state, seconds = (
         np.random.default_rng(seed),
-        FactState(FactSettings(memory=3, forget_after=1, overrule=True)),
+        Knowledge(FactSettings(memory=3, forget_after=1, overrule=True)),
         0.0,
     )
     for _ in range(12):
@@ -124,7 +133,7 @@ def test_no_sequence_yields_an_impossible_state(seed):
         )  # with no regard for the rules
         for _ in range(rng.integers(1, 5)):
             seconds += rng.choice([0.03, 0.3, 0.3, 2])
-            state.update(replace(scene, stamp_ns=at(seconds)))
+            state.take(replace(scene, stamp_ns=at(seconds)))
             if len(state.names) > 1 and rng.random() < 0.4:
                 subject, other = rng.choice(state.names, 2, replace=False).tolist()
                 triple = (subject, str(rng.choice(["on", "in", "above", "next_to", "behind"])), other)
@@ -210,7 +219,7 @@ def test_an_object_hidden_by_a_placed_one_keeps_its_name_though_it_shows_the_oth
             objects = [
                 replace(o, box=box, appearance=look) for o, (_, box, look) in zip(scene.objects, blocks, strict=True)
             ]
-            world.state.update(replace(scene, objects=tuple(objects)))
+            world.state.take(replace(scene, objects=tuple(objects)))
 
     world, standing = World(), ("block-2", (240, 195, 290, 245), GREEN)
     show(1, ("block-1", (430, 130, 490, 200), RED), standing)
@@ -231,9 +240,9 @@ def test_a_jump_back_starts_a_new_epoch():
     state = stacked().state
     for step in range(4):
         with suppress(FactError):  # the first frames of a jump look like bad stamps
-            state.update(scene_of(at(step / 10 - 0.3), BOTH))
+            state.take(scene_of(at(step / 10 - 0.3), BOTH))
     assert (state.epoch, state.names) == (2, [])
-    assert "start anew" in state.notices[0]
+    assert "start anew" in state.world.notices[0]
 
 
 def test_after_a_restart_upstream_a_name_still_means_the_same_thing():
@@ -243,12 +252,12 @@ def test_after_a_restart_upstream_a_name_still_means_the_same_thing():
     assert (world.state.epoch, world.state.name_of("cup-1"), world.state.name_of("cup-2")) == (1, "cup_1", "cup_2")
 
 
-@pytest.mark.parametrize("stamp", [0, at(-5), at(3600)])
+@pytest.mark.parametrize("stamp", [1, at(-5), at(3600)])
 def test_one_bad_stamp_loses_nothing(stamp):
     world = stacked()
-    world.state.update(scene_of(at(1.05), ["book"]), at(1.05))
+    world.state.take(scene_of(at(1.05), ["book"]), at(1.05))
     with pytest.raises(FactError, match="out of step"):
-        world.state.update(scene_of(stamp, ["book"]), at(1.06))
+        world.state.take(scene_of(stamp, ["book"]), at(1.06))
     world.show(0.5, ["book"])
     assert (world.state.epoch, world.truth()) == (1, TRUE)
 
@@ -259,7 +268,7 @@ def test_the_state_stays_small_as_objects_come_and_go():
     for number in range(600):
         world.show(1, [f"thing{number}"])
     assert len(world.state.names) == 8
-    assert len(world.state.world.roster.objects) == len(world.state.world.roster._tracks["camera"].owners) == 512
+    assert len(world.state.world.objects) == len(world.state.world._owners["camera"]) == 512
 
 
 def test_wildcards_and_unknown_names():
@@ -327,8 +336,8 @@ def test_a_state_survives_its_message():
 
 def test_facts_age_correctly_when_the_camera_has_another_clock():
     clock = StreamClock()
-    clock.note(scene_of(at(0), []), at(1000))
+    clock.note_stamp(at(0), at(1000))
     assert (clock.agrees, clock.stream_time(at(1002)), clock.capture_time(at(1002))) == (False, at(2), at(3))
-    clock.note(scene_of(at(1), []), at(1.3))
-    clock.note(scene_of(at(1), []), at(1.9))
+    clock.note_stamp(at(1), at(1.3))
+    clock.note_stamp(at(1), at(1.9))
     assert (clock.stream_time(at(2)), clock.capture_time(at(2))) == (at(1.7), at(2))

@@ -7,18 +7,17 @@ from helpers import KIT, STACK, at, detections_at, picture
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spatial_relations_ros.core.scene import SceneObject, boxes_of
+from spatial_relations_ros.core.scene import SceneObject
 from spatial_relations_ros.io.class_names import read_class_names
 from spatial_relations_ros.io.detections import detection_stamp, read_detections
 from spatial_relations_ros.io.rotation import upright
 from spatial_relations_ros.io.selection import SelectionSettings, select_objects, to_image_pixels
-from spatial_relations_ros.seeing.appearance import appearances
-from spatial_relations_ros.seeing.tracking import Tracker
 
 
 def select(boxes, **settings):
     raw = [SceneObject("", "cup", box, index=index) for index, box in enumerate(boxes)]
-    return select_objects(raw, SelectionSettings(**settings), {}, 1280, 720)
+    selection = select_objects(raw, SelectionSettings(**settings), {}, 1280, 720)
+    return selection.objects, selection.dropped
 
 
 @pytest.mark.parametrize(
@@ -68,12 +67,13 @@ def test_boxes_from_0_to_1_name_the_setting():
 
 def test_the_same_object_detected_twice_is_kept_once():
     raw = [SceneObject("", "cup", (10, 10, 110, 110), 0.5), SceneObject("", "mug", (11, 10, 111, 110), 0.9, 1)]
-    assert [item.label for item in select_objects(raw, SelectionSettings(), {}, 640, 480)[0]] == ["mug"]
+    assert [item.label for item in select_objects(raw, SelectionSettings(), {}, 640, 480).objects] == ["mug"]
 
 
 def test_300_detections_give_the_best_and_a_warning():
     raw = [SceneObject("", "cup", (2 * i, 0, 2 * i + 2, 9), i / 300, i) for i in range(300)]
-    objects, dropped = select_objects(raw, SelectionSettings(), {}, 640, 480)
+    selection = select_objects(raw, SelectionSettings(), {}, 640, 480)
+    objects, dropped = selection.objects, selection.dropped
     assert [item.index for item in objects] == list(range(268, 300))
     assert [count for text, count in dropped.items() if "max_objects" in text] == [268]
 
@@ -90,9 +90,9 @@ def test_numeric_classes_are_named_from_a_file_and_can_be_filtered(tmp_path, nam
     (tmp_path / name).write_text(text, "utf-8")
     raw = [replace(STACK[0], label="2"), replace(STACK[1], label="41")]
     settings = SelectionSettings(include_classes=("Dining Table",))
-    assert [item.label for item in select_objects(raw, settings, read_class_names(tmp_path / name), 640, 480)[0]] == [
-        "dining table"
-    ]
+    assert [
+        item.label for item in select_objects(raw, settings, read_class_names(tmp_path / name), 640, 480).objects
+    ] == ["dining table"]
 
 
 def test_a_turned_box_becomes_the_upright_box_around_it():
@@ -146,54 +146,3 @@ def test_boxes_follow_a_rotation(degrees):
     turned, boxes = upright(rgb, np.array([[8, 16, 32, 24]]), degrees)
     x0, y0, x1, y1 = boxes[0]
     assert np.array_equal(turned[y0:y1, x0:x1], np.rot90(rgb[16:24, 8:32], -degrees // 90))
-
-
-def row(*lefts, ids=None):
-    return [SceneObject(ids[i] if ids else "", "cup", (x, 100, x + 40, 140)) for i, x in enumerate(lefts)]
-
-
-def tracked(tracker, seconds, objects, trust=True):
-    return [item.id for item in tracker.identify(objects, at(seconds), trust)]
-
-
-@pytest.mark.parametrize(("ids", "trust"), [(["", ""], True), (["5", "5"], True), (["41", "42"], False)])
-def test_missing_repeated_or_distrusted_ids_become_stable_ones(ids, trust):
-    tracker = Tracker()
-    first = tracked(tracker, 0, row(0, 200, ids=ids), trust)
-    assert len(set(first) - set(ids)) == 2
-    assert tracked(tracker, 0.1, row(205, 4, ids=ids), trust) == first[::-1]
-
-
-def test_the_detectors_own_ids_are_kept():
-    assert tracked(Tracker(), 0, row(0, 100, 200, ids=["track-1", "", "9"])) == ["track-1", "track-2", "9"]
-
-
-def test_a_track_outlasts_a_few_misses_but_not_a_long_absence():
-    tracker = Tracker()
-    first = tracked(tracker, 0, row(0))
-    for step in range(1, 5):
-        tracked(tracker, step / 10, [])
-    assert tracked(tracker, 0.5, row(3)) == first
-    for step in range(6, 30):
-        tracked(tracker, step / 10, [])
-    assert tracked(tracker, 3, row(3)) != first
-
-
-def test_ids_survive_a_quick_turn_of_the_camera():
-    tracker = Tracker()
-    assert tracked(tracker, 0, row(0, 70, 190, 400)) == tracked(tracker, 0.1, row(75, 145, 265, 475))
-
-
-def test_colour_decides_between_neighbours():
-    def seen(colours, *lefts):
-        rgb = np.zeros((200, 300, 3), np.uint8)
-        for colour, x in zip(colours, lefts, strict=True):
-            rgb[100:140, x : x + 40] = colour
-        objects = row(*lefts)
-        return [
-            replace(item, appearance=tuple(look))
-            for item, look in zip(objects, appearances(rgb, boxes_of(objects)), strict=True)
-        ]
-
-    tracker, red, green = Tracker(), (220, 0, 0), (0, 220, 0)
-    assert tracked(tracker, 0, seen([red, green], 100, 130)) == tracked(tracker, 0.1, seen([red, green], 130, 100))

@@ -8,12 +8,12 @@ from tiny import tiny_recipe
 from spatial_relations_ros import Predictor
 from spatial_relations_ros.lab.evaluation.speed import crowded_frame
 from spatial_relations_ros.lab.training.trainer import train
+from spatial_relations_ros.models.finders.owl import image_tower as owl_tower
+from spatial_relations_ros.models.finders.owl.patches import fitted
 from spatial_relations_ros.models.runtimes.graphs import Replayed
-from spatial_relations_ros.seeing.finders.owl import image_tower as owl_tower
-from spatial_relations_ros.seeing.finders.owl.patches import fitted
-from spatial_relations_ros.seeing.naming.siglip import image_tower as siglip_tower
-from spatial_relations_ros.seeing.towers.on_device import TowerOnDevice
-from spatial_relations_ros.seeing.towers.windows import Windows, run_on_windows
+from spatial_relations_ros.models.siglip import image_tower as siglip_tower
+from spatial_relations_ros.models.towers.on_device import TowerOnDevice
+from spatial_relations_ros.models.towers.windows import Windows, run_on_windows
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 

@@ -7,8 +7,8 @@ import torch
 from helpers import DEMO
 
 from spatial_relations_ros.models.runtimes.uploads import frame_on
-from spatial_relations_ros.seeing.towers.on_device import TowerOnDevice
-from spatial_relations_ros.seeing.towers.windows import Windows, run_on_windows
+from spatial_relations_ros.models.towers.on_device import TowerOnDevice
+from spatial_relations_ros.models.towers.windows import Windows, run_on_windows
 
 CPU, RGB = torch.device("cpu"), cv2.resize(cv2.imread(str(DEMO / "coffee.jpg")), (640, 480))
 
@@ -48,6 +48,6 @@ def test_a_frame_is_uploaded_once_and_again_when_its_array_is_refilled():
 def test_the_tool_that_times_the_chain_follows_its_ten_objects(capsys, monkeypatch, tmp_path):
     import time_gpu_chain
 
-    monkeypatch.setattr("spatial_relations_ros.seeing.towers.opening.cache_folder", lambda: tmp_path)
+    monkeypatch.setattr("spatial_relations_ros.models.towers.opening.cache_folder", lambda: tmp_path)
     time_gpu_chain.main("default", "cpu", warm_up=20, frames=5)
     assert "It has 10 objects" in capsys.readouterr().out

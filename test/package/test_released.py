@@ -1,6 +1,6 @@
 """What the releases wrote still opens.
 
-The files in released/ and released/second/ were written by those releases' code, and must never be regenerated.
+The files in released/ and its folders second/ and third/ were written by those releases' code, and must never be regenerated.
 """
 
 import json
@@ -20,14 +20,14 @@ from spatial_relations_ros.config import read_config
 from spatial_relations_ros.core.records import read_records
 from spatial_relations_ros.io.bags.reader import Bag
 from spatial_relations_ros.lab.datasets.readers import read_dataset
+from spatial_relations_ros.models.finders.owl.finder import OwlFinder
 from spatial_relations_ros.planning.mapping import read_mapping
 from spatial_relations_ros.planning.pddl import write_problem
 from spatial_relations_ros.ros.messages.facts import from_fact_array
 from spatial_relations_ros.seeing.examples import load_examples
-from spatial_relations_ros.seeing.finders.owl.finder import OwlFinder
 
 RELEASED = Path(__file__).parent / "released"
-SECOND = RELEASED / "second"
+SECOND, THIRD = RELEASED / "second", RELEASED / "third"
 
 
 def test_records_open_whole():
@@ -59,11 +59,13 @@ def test_the_config_file_means_what_it_did(folder):
     assert read_config(folder / "default.yaml") == read_config(None)
 
 
-@pytest.mark.parametrize("folder", [RELEASED, SECOND], ids=["first", "second"])
+@pytest.mark.parametrize("folder", [RELEASED, SECOND, THIRD], ids=["first", "second", "third"])
 def test_the_released_messages_keep_their_fields(folder):
     with Bag(folder / "bag") as bag:
         ours = [topic for topic, kind in bag.topics.items() if kind.startswith("spatial_relations_ros")]
         recorded = {message.__msgtype__: message for _, _, message in bag.messages(ours)}
+    for retired in ("View", "Cues"):  # These passed between our own nodes, and only bags have them now.
+        recorded.pop(f"spatial_relations_ros/msg/{retired}", None)
     assert len(recorded) >= 2
     for kind, message in recorded.items():
         live = getattr(import_module("spatial_relations_ros.msg"), kind.rpartition("/")[2])
@@ -112,3 +114,14 @@ def test_a_bag_with_views_replays_to_the_same_places_and_facts(cli, tmp_path):
         (o["id"], o["position"]) for o in stored["objects"]
     ]
     assert [list(r.values())[:3] for r in rebuilt["relations"]] == [list(r.values())[:3] for r in stored["relations"]]
+
+
+def test_a_bag_with_cues_replays_to_the_same_facts_and_events(cli, tmp_path):
+    outputs = "--facts", tmp_path / "facts.jsonl", "--events", tmp_path / "events.jsonl"
+    assert cli("replay", THIRD / "bag", "--as-recorded", *outputs)[0] == 0
+    stored, rebuilt = (records_in(path)[-1] for path in (THIRD / "last_state.json", tmp_path / "facts.jsonl"))
+    assert [(o["id"], o["held"]) for o in rebuilt["objects"]] == [(o["id"], o["held"]) for o in stored["objects"]]
+    assert [list(r.values())[:3] for r in rebuilt["relations"]] == [list(r.values())[:3] for r in stored["relations"]]
+    with Bag(THIRD / "bag") as bag:
+        recorded = [event.subject for _, _, event in bag.messages(["/events"])]
+    assert [event["subject"] for event in records_in(tmp_path / "events.jsonl")] == recorded != []

@@ -9,7 +9,7 @@ from unified_planning.shortcuts import OneshotPlanner
 
 from spatial_relations_ros.core.errors import FactError, InputError
 from spatial_relations_ros.facts.model import FactSettings
-from spatial_relations_ros.facts.state import FactState
+from spatial_relations_ros.knowledge import Knowledge
 from spatial_relations_ros.planning.mapping import read_mapping
 from spatial_relations_ros.planning.pddl import snapshot_of, write_problem
 from spatial_relations_ros.planning.problem_sync import difference
@@ -29,9 +29,10 @@ def parse(text):
 
 
 def state_of(ids, *true):
-    state = FactState(FactSettings())
+    state = Knowledge(FactSettings())
+    state.impose(("", "hand_empty", ""), True, at(0))
     for step in range(5):
-        state.update(scene_of(at(step / 4), ids, true))
+        state.take(scene_of(at(step / 4), ids, true))
     return state
 
 
@@ -88,7 +89,7 @@ def test_every_problem_parses_whatever_the_labels(labels):
 
 def test_unknown_facts_are_left_out_and_listed():
     state = state_of(["cup", "book"], "cup on book")
-    state.advance(at(12))
+    state.pass_time(at(12))
     problem = write_problem(state.board.snapshot(), MAPPING)
     assert "(on " not in problem.text
     assert {"(on cup_1 book_1)", "(clear book_1)"} <= set(problem.unknown)
@@ -163,7 +164,7 @@ def test_a_sync_sends_constants_unless_something_is_held_and_takes_back_what_has
     )
     assert ("hand_empty",) in difference(state.board.snapshot(), mapping, set()).add
     assert ("hand_empty",) not in difference(state.board.snapshot(), mapping, {("holding", "cup_1")}).add
-    state.advance(at(15))
+    state.pass_time(at(15))
     held = {("on", "cup_1", "book_1")}
     change = difference(state.board.snapshot(), mapping, held)
     assert change.remove == change.unknown == list(held)

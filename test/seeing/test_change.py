@@ -1,14 +1,14 @@
 """The models rest while nothing changes, and miss no change for it."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from helpers import STACK, at, picture, predictor
 
-from spatial_relations_ros.core.scene import Cues, changed
-from spatial_relations_ros.seeing.finders.proposals import Proposals
-from spatial_relations_ros.seeing.following.follower import Follower
+from spatial_relations_ros.core.scene import fast_replace
+from spatial_relations_ros.core.view import NO_RELATIONS, Track, View
+from spatial_relations_ros.labels.scorer import LabelScorer
+from spatial_relations_ros.models.finders.proposals import Proposals
+from spatial_relations_ros.seeing.follower import Follower
 from spatial_relations_ros.seeing.keyframes import KeyframeReader
 from spatial_relations_ros.seeing.pipeline import Pipeline, RelationSettings, Shot
 from spatial_relations_ros.seeing.settings import FollowSettings
@@ -51,7 +51,7 @@ def noisy_frames(change):
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_the_finder_looks_again_only_after_a_change(change):
-    reader = KeyframeReader(BlindFinder(), SimpleNamespace(name=lambda *_: []), None)
+    reader = KeyframeReader(BlindFinder(), LabelScorer(None, None), None)
     follower, looks = Follower(reader, FollowSettings(classes=("cup",))), []
     for stamp, rgb in noisy_frames(change):
         follower.step(rgb, stamp)
@@ -62,7 +62,7 @@ def test_the_finder_looks_again_only_after_a_change(change):
 @pytest.mark.parametrize("change", CHANGES)
 def test_the_relation_model_runs_again_only_after_a_change(change):
     pipeline = Pipeline(predictor("boxes"), RelationSettings())
-    fresh = [pipeline.relate_shot(Shot(rgb, STACK, stamp, "camera")).scene.fresh for stamp, rgb in noisy_frames(change)]
+    fresh = [pipeline.relate(Shot(rgb, STACK, stamp, "camera")).view.is_fresh for stamp, rgb in noisy_frames(change)]
     assert (any(fresh[15:30]), any(fresh[30:])) == (False, change != "none")
 
 
@@ -71,10 +71,11 @@ def test_a_followed_thing_is_related_again_after_half_a_second_or_a_real_move(sh
     pipeline, first, fresh = Pipeline(predictor("boxes"), RelationSettings()), STACK[0], []
     size = max(first.box[2] - first.box[0], first.box[3] - first.box[1])
     for step in range(10):
-        moved = changed(first, box=tuple(np.add(first.box, np.array([1, 0, 1, 0]) * share * size * (step % 2))))
+        moved = fast_replace(first, box=tuple(np.add(first.box, np.array([1, 0, 1, 0]) * share * size * (step % 2))))
+        tracks = tuple(Track.of(fast_replace(item, id=item.label)) for item in (moved, *STACK[1:]))
         fresh.append(
-            pipeline.relate_shot(
-                Shot(BASE, [moved, *STACK[1:]], at(step / 10), "camera", cues=Cues(followed=True))
-            ).scene.fresh
+            pipeline.relate(
+                Shot(BASE, View(tracks, NO_RELATIONS, 640, 480, is_followed=True), at(step / 10), "camera")
+            ).view.is_fresh
         )
     assert np.flatnonzero(fresh).tolist() == runs

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from spatial_relations_ros.seeing.naming.features import Labels
-from spatial_relations_ros.seeing.naming.shortlist import shortlist
-from spatial_relations_ros.seeing.naming.weights import read_naming_weights
+from spatial_relations_ros.labels.features import Labels
+from spatial_relations_ros.labels.shortlist import shortlist
+from spatial_relations_ros.labels.weights import read_naming_weights
 
 APART = np.array([[0.0, 0, 50, 50], [100, 0, 150, 50]])
 NESTED = np.array([[0.0, 0, 100, 100], [25, 25, 75, 75]])
@@ -43,3 +43,9 @@ def test_a_second_choice_gives_way_to_a_first_with_its_label():
     assert competing(["carrot"], [[1], [2]], NESTED, ALIKE, second=(False, True)).argmax() == 0
     assert competing(["carrot"], [[2], [1]], NESTED, ALIKE, second=(True, False)).argmax() == 1
     assert competing(["carrot"], [[1], [2]], APART, ALIKE, second=(False, True)).argmax() == 1
+
+
+@pytest.mark.parametrize(("logit", "listed"), [(1.0, 30), (-3.0, 16)])
+def test_every_likely_box_of_a_crowded_scene_can_get_a_label(logit, listed):
+    boxes = np.array([[20.0 * n, 0, 20 * n + 15, 15] for n in range(30)])
+    assert len(shortlist(boxes, np.full((30, 1), logit), ["block"], np.ones(30), -4)) == listed

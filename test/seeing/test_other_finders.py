@@ -10,10 +10,10 @@ from helpers import picture
 
 from spatial_relations_ros import Observer
 from spatial_relations_ros.core.errors import SpatialRelationsError
-from spatial_relations_ros.seeing.finders.owl.checkpoint import FILES
-from spatial_relations_ros.seeing.finders.zero_shot import ZeroShotFinder
+from spatial_relations_ros.models.finders.owl.checkpoint import FILES
+from spatial_relations_ros.models.finders.zero_shot import ZeroShotFinder
+from spatial_relations_ros.models.towers.hub import model_folder
 from spatial_relations_ros.seeing.settings import OPEN_VOCABULARY_MODEL
-from spatial_relations_ros.seeing.towers.hub import model_folder
 
 TINY = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
 

@@ -11,12 +11,12 @@ from vlm_server import completion
 
 from spatial_relations_ros import Observer
 from spatial_relations_ros.core.records import Record, write_records
-from spatial_relations_ros.core.scene import Relation, SceneObject, changed
+from spatial_relations_ros.core.scene import Relation, SceneObject, fast_replace
 from spatial_relations_ros.verify.questions import MARKS
 
 GREY = picture() // 4 + 96
-DETECTED = [changed(STACK[0], score=0.6), STACK[1], SceneObject("", "banana", (500, 60, 600, 120), 0.55)]
-LABELLED = [changed(item, id=item.label) for item in STACK]
+DETECTED = [fast_replace(STACK[0], score=0.6), STACK[1], SceneObject("", "banana", (500, 60, 600, 120), 0.55)]
+LABELLED = [fast_replace(item, id=item.label) for item in STACK]
 
 
 @pytest.fixture

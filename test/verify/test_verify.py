@@ -8,7 +8,7 @@ from vlm_server import completion
 from spatial_relations_ros.core.errors import InputError
 from spatial_relations_ros.core.scene import SceneObject
 from spatial_relations_ros.facts.model import FactSettings
-from spatial_relations_ros.facts.state import FactState
+from spatial_relations_ros.knowledge import Knowledge
 from spatial_relations_ros.lab.evaluation.vlm_benchmark import p_value
 from spatial_relations_ros.verify.client import key_variable
 from spatial_relations_ros.verify.methods import METHODS, parse_method
@@ -251,11 +251,11 @@ def test_there_is_no_default_endpoint():
 
 
 def test_only_doubtful_or_new_facts_are_due_and_only_once():
-    state, agenda, settings = FactState(FactSettings()), Agenda(), VerifierSettings(recent=5)
+    state, agenda, settings = Knowledge(FactSettings()), Agenda(), VerifierSettings(recent=5)
 
     def due(start, chance):
         for step in range(10):
-            state.update(
+            state.take(
                 scene_of(at(start + step / 5), ["cup", "book"], ["cup on book", "cup left_of book"], chance=chance)
             )
         return agenda.due(state.board.snapshot(), {"on": 0.5}, settings)

@@ -11,7 +11,6 @@ from phrases import World
 from spatial_relations_ros.core.errors import FactError
 from spatial_relations_ros.core.geometry.boxes import quarter_turns
 from spatial_relations_ros.core.predicates import UNKNOWN
-from spatial_relations_ros.core.scene import Cues
 from spatial_relations_ros.facts.model import FALSE, TRUE
 from spatial_relations_ros.world.objects import Sight
 
@@ -21,16 +20,18 @@ REST = {
     "bowl": (300, 180, 420, 260),
     "can": (500, 190, 540, 260),
 }
+PARKED = ((560, 0, 640, 80),)  # A gripper that is in view, and far from everything.
 
 
-def show(world, *true, motion=None, cues=None, **boxes):
+def show(world, *true, motion=None, grippers=PARKED, blindness="", touched=(), predicted=(), **boxes):
     """One frame. An object's box is where it rests unless it is given, and None hides it."""
     boxes = {name: box for name, box in (REST | boxes).items() if box}
     world.seconds += 0.1
     scene = scene_of(at(world.seconds), list(boxes), true)
     objects = tuple(replace(item, box=tuple(map(float, boxes[item.id]))) for item in scene.objects)
+    objects = tuple(replace(o, is_touched=o.id in touched, is_measured=o.id not in predicted) for o in objects)
     motion = np.eye(3) if motion is None else motion
-    world.state.update(replace(scene, objects=objects, motion=motion, cues=cues or Cues()))
+    world.state.take(replace(scene, objects=objects, motion=motion, grippers=grippers, blindness=blindness))
 
 
 def shifted(name, x, y):
@@ -64,12 +65,6 @@ def test_nothing_is_held_because_the_camera_pans(world):
     for step in range(1, 10):
         boxes = {name: shifted(name, 10 * step, 0) for name in REST}
         show(world, "ball on mat", motion=np.array([[1.0, 0, 10], [0, 1, 0], [0, 0, 1]]), **boxes)
-        assert world.truth("hand_empty") == TRUE
-
-
-def test_nothing_is_held_because_an_arms_motion_was_taken_for_the_cameras(world):
-    for _ in range(10):
-        show(world, "ball on mat", motion=np.array([[1.0, 0, 35], [0, 1, 0], [0, 0, 1]]))
         assert world.truth("hand_empty") == TRUE
 
 
@@ -111,7 +106,7 @@ def test_a_turned_camera_sees_the_same_go_into_a_container(rotation, path, insid
         world.seconds += 0.1
         scene = scene_of(at(world.seconds), list(boxes), ["ball on mat"] * (ball == REST["ball"]))
         objects = tuple(replace(item, box=boxes[item.id]) for item in scene.objects)
-        world.state.update(replace(scene, objects=objects, width=size[0], height=size[1], rotation=rotation))
+        world.state.take(replace(scene, objects=objects, width=size[0], height=size[1], rotation=rotation))
     assert (world.truth("ball_1 in bowl_1") == TRUE) == inside
 
 
@@ -142,7 +137,7 @@ def test_a_pick_and_a_place_are_events(world):
 def test_a_thing_that_is_held_still_stays_held_while_the_arm_is_with_it(world):
     carry(world, (0, 0), (100, -100))
     for _ in range(60):
-        show(world, ball=shifted("ball", 100, -100), cues=Cues(touched=("ball",)))
+        show(world, ball=shifted("ball", 100, -100), touched=["ball"])
     assert world.truth("ball_1 held") == TRUE
     for _ in range(20):
         show(world, ball=shifted("ball", 100, -100))
@@ -151,10 +146,10 @@ def test_a_thing_that_is_held_still_stays_held_while_the_arm_is_with_it(world):
 
 def test_a_missed_grasp_holds_nothing_and_what_the_gripper_hides_is_unknown(world):
     for _ in range(20):
-        show(world, "ball on mat", cues=Cues(touched=("ball",)))
+        show(world, "ball on mat", touched=["ball"])
     assert (world.truth("ball_1 held"), world.truth("ball_1 on mat_1")) == (FALSE, TRUE)
     for _ in range(20):
-        show(world, ball=None, cues=Cues(grippers=((90, 150, 150, 245),)))
+        show(world, ball=None, grippers=((90, 150, 150, 245),))
     assert world.truth("ball_1 held") == UNKNOWN
 
 
@@ -164,7 +159,7 @@ def test_hand_empty_is_unknown_without_evidence(world):
     show(silent)
     assert (silent.truth("hand_empty"), "Nothing is held" in silent.knowledge.state().describe()) == (UNKNOWN, False)
     carry(world, (0, 0), (100, -100))
-    world.state.advance(at(world.seconds + 11))
+    world.state.pass_time(at(world.seconds + 11))
     assert world.truth("hand_empty") == UNKNOWN
     assert "(hand_empty)" not in world.knowledge.state().pddl()
 
@@ -185,7 +180,7 @@ def test_a_joint_that_stops_within_its_range_holds_something():
 def test_a_box_that_is_only_predicted_is_no_evidence(world):
     before = at(world.seconds)
     for _ in range(20):
-        show(world, "ball on can", cues=Cues(predicted=("ball",)))
+        show(world, "ball on can", predicted=["ball"])
     fact = world.fact("ball_1 on mat_1")
     assert (fact.truth, fact.seen, world.truth("ball_1 on can_1")) == (TRUE, False, FALSE)
     assert not world.state.board.shown_after(fact.triple, TRUE, before)
@@ -195,16 +190,16 @@ def test_a_box_that_is_only_predicted_is_no_evidence(world):
     ("frame", "sight"),
     [
         ({"can": (90, 180, 150, 250)}, Sight.HIDDEN),
-        ({"cues": Cues(grippers=((90, 150, 150, 245),))}, Sight.HIDDEN),
+        ({"grippers": ((90, 150, 150, 245),)}, Sight.HIDDEN),
         ({"motion": np.array([[1.0, 0, -60], [0, 1, 0], [0, 0, 1]])}, Sight.OUT_OF_VIEW),
-        ({"cues": Cues(blind="dark")}, Sight.OUT_OF_VIEW),
+        ({"blindness": "dark"}, Sight.OUT_OF_VIEW),
         ({}, Sight.MISSING),
     ],
 )
 def test_why_a_thing_is_not_seen_is_told_without_depth(world, frame, sight):
     for _ in range(3):
         show(world, ball=None, **frame)
-    assert world.state.world.roster.objects["ball_1"].sight is sight
+    assert world.state.world.named("ball_1").sight is sight
 
 
 @given(st.lists(st.tuples(st.integers(-80, 450), st.integers(-180, 0), st.sampled_from([*REST, None])), max_size=8))

@@ -162,5 +162,5 @@ def test_a_doubtful_view_makes_no_lasting_fact_true():
             world.seconds += 0.1
             scene = scene_of(at(world.seconds), BOTH, true, chance=chance)
             objects = tuple(replace(item, place=Place((0, 0, 1), (0.1, 0.1, 0.1))) for item in scene.objects)
-            world.state.update(replace(scene, objects=objects, viewpoint=viewpoint))
+            world.state.take(replace(scene, objects=objects, viewpoint=viewpoint))
         assert world.truth() == expected

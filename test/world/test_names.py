@@ -21,7 +21,7 @@ def show_boxes(world, seconds, *things, true=(), **changes):
         objects = [
             replace(o, label=t[1], box=t[2], appearance=t[3]) for o, t in zip(scene.objects, things, strict=True)
         ]
-        world.state.update(replace(scene, objects=tuple(objects), **changes))
+        world.state.take(replace(scene, objects=tuple(objects), **changes))
 
 
 CUP, BOOK = ("7", "cup", (100, 100, 150, 150), RED), ("8", "book", (80, 145, 200, 180), GREEN)
@@ -121,7 +121,7 @@ def test_reused_answers_never_decide_a_doubtful_fact():
     world = World()
     world.show(1, BOTH)
     for step in range(50):
-        world.state.update(replace(scene_of(at(1.1 + step / 10), BOTH, ["cup on book"], chance=0.55), fresh=False))
+        world.state.take(replace(scene_of(at(1.1 + step / 10), BOTH, ["cup on book"], chance=0.55), is_fresh=False))
     assert world.truth() == FALSE
 
 
@@ -154,6 +154,6 @@ def test_of_two_relation_nodes_one_is_followed():
 def test_frames_that_waited_in_a_queue_count_as_old():
     clock = StreamClock()
     for step in range(20):
-        clock.note(scene_of(at(step / 10), []), at(step / 10 + 0.05))
-    clock.note(scene_of(at(2), []), at(17))
+        clock.note_stamp(at(step / 10), at(step / 10 + 0.05))
+    clock.note_stamp(at(2), at(17))
     assert clock.stream_time(at(17)) == pytest.approx(at(17), abs=2e8)

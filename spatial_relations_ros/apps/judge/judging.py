@@ -40,7 +40,7 @@ class Job:
 def with_goal_labels(config: Config, goals: tuple[str, ...], selection: Selection) -> Config:
     """Also looks for whatever the goals name and the user has not shown. Raises FactError for a goal that is none."""
     knowledge = Knowledge(replace(config.facts, memory_file=""))
-    regions = {predicate.region for predicate in knowledge.facts.predicates}
+    regions = {predicate.region for predicate in knowledge.predicates}
     words = [
         re.sub(r"_\d+$", "", word).replace("_", " ")
         for goal in goals
@@ -50,8 +50,6 @@ def with_goal_labels(config: Config, goals: tuple[str, ...], selection: Selectio
     ]
     shown = {plain_label(label) for label in (*selection.shown.labels, *_labels_shown_in(config.detector.examples))}
     labels = [*config.detector.labels, *(word for word in words if plain_label(word) not in shown)]
-    # Knowing the table tells a thing that rests on it from one that is held over it.
-    labels += ["table"] * bool(labels and "table" not in shown)
     detector = replace(config.detector, classes=tuple(labels))
     return replace(config, detector=detector, facts=replace(config.facts, memory_file=""))
 
@@ -80,7 +78,7 @@ def failed(job: Job, error: str) -> Result:
 
 
 def _judge(job: Job) -> Result:
-    if (key := repr((job.config.relations, replace(job.config.detector, classes=())))) not in _MODELS:
+    if (key := repr((job.config.relations, replace(job.config.detector, classes=()), job.config.store))) not in _MODELS:
         _MODELS.clear()
         _MODELS[key] = Models(job.config)
     chain, story = Chain(job.config, _MODELS[key]), _Story(job.goals)
@@ -124,7 +122,7 @@ class _Story:
 
     def verdict(self, goal: str, chain: Chain, last: Step) -> dict[str, object]:
         def decide() -> tuple[str, str]:
-            return outcome_of(chain.knowledge.inquiry.goal(goal), chain.knowledge.facts.board, self._found)
+            return outcome_of(chain.knowledge.inquiry.goal(goal), chain.knowledge.board, self._found)
 
         if chain.verifier and last.rgb is not None:
             from .goal_opinion import with_opinion  # This needs the `vlm` extra.

@@ -1,19 +1,26 @@
 """From the last state to an outcome. A failure needs evidence, as a success does."""
 
 from ...core.predicates import UNKNOWN
+from ...core.scene import SECOND
 from ...facts.board import Board
-from ...facts.model import FALSE, HELD, TRUE, Fact
+from ...facts.model import CLEAR, FALSE, HELD, TRUE, Fact
 from ...planning.inquiry import Answer
 from ...world.objects import Sight
 
 SUCCESS, FAILURE, NOT_KNOWN = "success", "failure", "unknown"
 _MOST_REASONS = 3
+_LAST_LOOK_NS = SECOND  # A video may fade out for this long, and still show how it ended.
 
 
 def outcome_of(answer: Answer, board: Board, found: set[str]) -> tuple[str, str]:
     """And its reason. `found` are the labels that some object has had."""
     if answer.truth == UNKNOWN and answer.missing:
         return NOT_KNOWN, "; ".join(_why_missing(word, found) for word in answer.missing)
+    if answer.doubts:
+        return NOT_KNOWN, "; ".join(answer.doubts[:_MOST_REASONS])
+    outline = board.outline
+    if outline.blindness and all(outline.stamp_ns - fact.last_seen_ns > _LAST_LOOK_NS for fact in answer.facts):
+        return NOT_KNOWN, f"the end was not seen: {outline.blindness[0]}"
     objects, facts = {item.name: item for item in board.objects}, answer.facts
     for item in (objects[fact.subject] for fact in facts if fact.subject and fact.truth != TRUE):
         if item.sight in (Sight.MISSING, Sight.OUT_OF_VIEW) and not item.place:
@@ -37,6 +44,9 @@ def _in_words(fact: Fact, board: Board) -> str:
     if not fact.subject:
         return f"{fact.predicate} is {'true' if fact.truth == TRUE else 'false'}"
     phrase = f"{fact.predicate.replace('_', ' ')} {fact.object}".strip()
+    if fact.truth == FALSE and fact.predicate == CLEAR and board.query((fact.subject, HELD, ""))[0].truth != TRUE:
+        on_it = [each.subject for each in board.query(("", "on", fact.subject)) if each.truth == TRUE]
+        return f"{next(iter(on_it), 'something')} is on {fact.subject}"
     if fact.truth != FALSE or fact.predicate not in ("on", "in"):
         return f"{fact.subject} is {'not ' * (fact.truth == FALSE)}{phrase}"
     if board.query((fact.subject, HELD, ""))[0].truth == TRUE:

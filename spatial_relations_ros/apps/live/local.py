@@ -19,7 +19,7 @@ from ...facts.events import Event
 from ...facts.model import FALSE, TRUE, TRUTH_NAMES, Fact
 from ...planning.pddl import Problem, write_problem
 from ...seeing.examples import Example
-from ...seeing.following.follower import at_once
+from ...seeing.follower import at_once
 from ...seeing.pipeline import Shot
 from ..replay.player import Player, Selection, Step
 from ..replay.sources import open_source
@@ -191,7 +191,7 @@ class LocalSession:
         self._moment = replace(
             moment,
             snapshot=self._state.outline,
-            tentative=self._chain.tentative(),
+            tracks=self._chain.latest_tracks(),
             events=tuple(self._events),
             notice="",
             rotation=self._chain.config.relations.rotation,

@@ -22,8 +22,8 @@ from ...io.messages.kit import ROS, nanoseconds
 from ...io.messages.sensors import to_image
 from ...planning.pddl import Problem
 from ...ros.client import Client, wait_until
-from ...ros.messages.cues import from_cues
 from ...ros.messages.facts import from_fact, from_fact_array
+from ...ros.messages.views import from_view
 from ...ros.nodes.support.subscriptions import LATCHED, MatchedSubscription
 from .session import Location, Moment
 
@@ -37,7 +37,7 @@ class RemoteSession:
     def __init__(self, namespace: str, image_topic: str | None):
         self._client = client = Client(namespace, "spatial_relations_client")
         self._facts = client.listen(msg.FactArray, "facts", LATCHED, keep=1)
-        self._cues = client.listen(msg.Cues, "cues", keep=1)
+        self._views = client.listen(msg.CameraView, "camera_views", keep=1)
         self._events = client.listen(msg.Event, "events", keep=_KEPT_EVENTS)
         self._newest: tuple[int, float, Any] | None = None  # its number, when it came, and the message
         self._decoded: tuple[int, np.ndarray | None] = 0, None
@@ -53,7 +53,7 @@ class RemoteSession:
         if image is not None and number != self._decoded[0]:
             self._decoded = number, decode_image(image)
         snapshot = from_fact_array(self._facts[-1]) if self._facts else None
-        cues, notice = from_cues(self._cues[-1]) if self._cues else None, ""
+        view, notice = from_view(self._views[-1]) if self._views else None, ""
         if snapshot is None or not self._client.node.count_publishers(self._client.node.resolve_topic_name("facts")):
             notice = f"No fact_node is running in the namespace {self._client.node.get_namespace()}."
         elif time.monotonic() - came > _SILENT_SECONDS:
@@ -63,8 +63,8 @@ class RemoteSession:
             for each in list(self._events)
             if snapshot and each.epoch == snapshot.epoch
         ]
-        tentative, labels = (cues.tentative, cues.labels) if cues else ((), ())
-        return Moment(*self._decoded, snapshot, tentative, events, labels, notice)
+        tracks, labels = (view.objects, view.labels) if view else ((), ())
+        return Moment(*self._decoded, snapshot, tracks, events, labels, notice)
 
     def describe(self) -> str:
         return str(self._call(Trigger, "describe_facts").message)

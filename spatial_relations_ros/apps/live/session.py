@@ -6,7 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
-from ...core.scene import SceneObject, Triple
+from ...core.scene import Triple
+from ...core.view import Track
 from ...facts.events import Event
 from ...facts.model import Fact, Snapshot
 from ...planning.pddl import Problem
@@ -21,7 +22,7 @@ class Moment:
     number: int = 0  # counts the frames; 0 before the first
     rgb: np.ndarray | None = None
     snapshot: Snapshot | None = None
-    tentative: Sequence[SceneObject] = ()
+    tracks: Sequence[Track] = ()
     events: Sequence[Event] = ()
     labels: Sequence[str] = ()
     notice: str = ""  # what is wrong with the camera, or is being waited for

@@ -88,7 +88,7 @@ def _view(moment: Moment) -> dict[str, Any]:
     return {
         "frame": moment.number,
         "size": [1, 1] if moment.rgb is None else moment.rgb.shape[1::-1],
-        "objects": objects + [{"label": item.label, "box": item.box} for item in moment.tentative],
+        "objects": objects + [{"label": t.candidates[0], "box": t.box} for t in moment.tracks if t.candidates],
         "facts": plain_facts(snapshot) if objects and snapshot else [],
         "events": [f"{event.seconds - origin:.1f} s: {event}" for event in moment.events[::-1][:_LISTED_EVENTS]],
         "labels": [{"label": label, "found": plain_label(label) in found} for label in moment.labels],

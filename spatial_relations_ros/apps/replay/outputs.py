@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.outputs import own_folder
 from ...core.records import CHECKED, Record, guesses_of, record_of
-from ...core.scene import Scene, changed
+from ...core.scene import Scene, fast_replace
 from ...drawing.overlay import draw_scene
 from ...drawing.state import draw_state
 from ...facts.record import record_of_state
@@ -20,7 +20,6 @@ from ...io.messages.sensors import to_compressed_image
 from ...io.photos import write_photo
 from ...io.rotation import upright_objects
 from ...io.video_writer import VideoWriter
-from ...ros.messages.cues import to_cues
 from ...ros.messages.facts import to_event, to_fact_array, to_fact_changes
 from ...ros.messages.relations import to_relation_array
 from ...ros.messages.views import to_view
@@ -42,7 +41,9 @@ def picture_of(step: Step) -> np.ndarray:
 def named_scene(step: Step) -> Scene:
     """With each object's name for its id, once it has one."""
     scene, name_of = step.scene, step.state.name_of
-    return replace(scene, objects=tuple(changed(o, id=name_of(o.id, scene.frame_id) or o.id) for o in scene.objects))
+    return replace(
+        scene, objects=tuple(fast_replace(o, id=name_of(o.id, scene.frame_id) or o.id) for o in scene.objects)
+    )
 
 
 def overlay_of(step: Step) -> np.ndarray:
@@ -146,8 +147,7 @@ class ResultBag:
     def add(self, step: Step) -> None:
         bag, kit = self._bag, self._bag.kit
         relations, facts = to_relation_array(kit, step.scene), to_fact_array(kit, step.state.board.snapshot())
-        bag.write("/cues", step.time_ns, to_cues(kit, step.scene.cues, relations.header))
-        bag.write("/views", step.time_ns, to_view(kit, step.scene))
+        bag.write("/camera_views", step.time_ns, to_view(kit, step.view))
         bag.write("/relations", step.time_ns, relations)
         bag.write("/facts", step.time_ns, facts, latched=True)
         if step.changes:

@@ -13,9 +13,9 @@ from ...chain import Chain
 from ...config import Config
 from ...core.errors import BagError, InputError
 from ...core.scene import SECOND, Scene
+from ...core.view import View
 from ...facts.events import Event
 from ...facts.model import Fact
-from ...facts.state import FactState
 from ...io.bags.cameras import CameraTopics, colour_topics, find_cameras
 from ...io.bags.reader import Bag
 from ...io.detections import read_detections
@@ -24,8 +24,9 @@ from ...io.images import IMAGE_TYPES, decode_image
 from ...io.messages.kit import OURS
 from ...io.pairing import Frame, ImageBuffer
 from ...io.videos import Footage
-from ...ros.messages.relations import from_relation_array
-from ...ros.messages.views import SceneJoiner
+from ...knowledge import Knowledge
+from ...ros.messages.released_views import COMPANION_TYPES, Companions
+from ...ros.messages.views import VIEW_TYPE, from_view
 from ...seeing.pipeline import Shot
 from ...seeing.settings import FIXED_CLASS_MODEL
 from .bag_camera import BagCamera
@@ -49,16 +50,18 @@ class Selection:
 
 @dataclass(frozen=True)
 class Step:
-    scene: Scene
+    view: View
     rgb: np.ndarray | None
     time_ns: int  # when the bag recorded the message that completed this frame
     seconds: float  # the same, from the start of the bag
     changes: list[Fact]
     events: list[Event]
-    state: FactState
-    is_related: bool = (
-        True  # False between two reports of the detector, or with no frame at all: the scene is then the last one's
-    )
+    state: Knowledge
+    is_related: bool = True  # False between two reports of the detector, or with no frame. The view is then the last.
+
+    @property
+    def scene(self) -> Scene:
+        return self.view.scene
 
 
 class Player:
@@ -73,9 +76,9 @@ class Player:
     ):
         self._source, self._config, self._selection, self._needs_pixels = source, config, selection, needs_pixels
         self.chain, self._quiet = chain or Chain(config), None if shows_progress else True
-        self.state, self.counts, self._duration = self.chain.knowledge.facts, Counter[str](), 0.0
+        self.state, self.counts, self._duration = self.chain.knowledge, Counter[str](), 0.0
         self._start_ns = source.start_ns if isinstance(source, Bag) else 0
-        self._scenes: dict[str, Scene] = {}  # each camera's latest
+        self._views: dict[str, View] = {}  # each camera's latest
         self._shown, self._ticked_ns = selection.shown.copy(), 0
         self._cameras: list[BagCamera] = []
         self._latest: tuple[CameraTopics, Shot, int, bool] | None = None
@@ -123,10 +126,10 @@ class Player:
         self.counts[counter] += 1
         return bool((self.counts[counter] - 1) % self._selection.stride)
 
-    def _step(self, scene: Scene, rgb: np.ndarray | None, time_ns: int, is_related: bool = True) -> Step:
+    def _step(self, view: View, rgb: np.ndarray | None, time_ns: int, is_related: bool = True) -> Step:
         changes, events = self.chain.take_news()
         self.counts["frames"] += is_related
-        return Step(scene, rgb, time_ns, (time_ns - self._start_ns) / SECOND, changes, events, self.state, is_related)
+        return Step(view, rgb, time_ns, (time_ns - self._start_ns) / SECOND, changes, events, self.state, is_related)
 
     def _see(self, topics: CameraTopics, shot: Shot, time_ns: int, has_clock: bool) -> Iterator[Step]:
         if topics is self._cameras[0].topics:
@@ -135,18 +138,18 @@ class Player:
         now_ns = time_ns + self._held_ns if has_clock else None
         related = self.chain.see(topics.image, shot, now_ns, detect=not topics.detections)
         if related:
-            self._scenes[topics.image] = related.scene
-            yield self._step(related.scene, shot.rgb, time_ns)
-        elif (last := self._scenes.get(topics.image)) and shot.stamp_ns > last.stamp_ns:
+            self._views[topics.image] = related.view
+            yield self._step(related.view, shot.rgb, time_ns)
+        elif (last := self._views.get(topics.image)) and shot.stamp_ns > last.stamp_ns:
             yield self._step(replace(last, stamp_ns=shot.stamp_ns), shot.rgb, time_ns, is_related=False)
 
     def _tick(self, time_ns: int) -> Iterator[Step]:
         """Facts age while no frame comes, as on the robot. That is a step only if something changed."""
-        if self._scenes and time_ns - self._ticked_ns >= _TICK_NS and self.chain.pass_time(time_ns + self._held_ns):
+        if self._views and time_ns - self._ticked_ns >= _TICK_NS and self.chain.pass_time(time_ns + self._held_ns):
             self._ticked_ns = time_ns
             if self.chain.changes:
-                last = max(self._scenes.values(), key=lambda scene: scene.stamp_ns)
-                yield self._step(replace(last, stamp_ns=self.state.now), None, time_ns, is_related=False)
+                last = max(self._views.values(), key=lambda view: view.stamp_ns)
+                yield self._step(replace(last, stamp_ns=self.state.facts.now), None, time_ns, is_related=False)
 
     def _from_footage(self, footage: Footage) -> Iterator[Step]:
         selection, frames = self._selection, footage.frames(round(self._selection.start * SECOND))
@@ -224,35 +227,38 @@ class Player:
                 self.chain.note(f"frames skipped: {error}")
 
     def _recorded(self, bag: Bag) -> Iterator[Step]:
-        selection, kinds = self._selection, [OURS + "RelationArray"]
-        relations = bag.choose(selection.relations_topic, bag.of_type(kinds), kinds, "relations", "--relations-topic")
-        camera, images, joiner = "", ImageBuffer(), SceneJoiner()
+        selection, camera, images = self._selection, "", ImageBuffer()
+        # A view has all that its relations have, so those serve only where no views were recorded, or if asked for.
+        kinds = [VIEW_TYPE, OURS + "RelationArray"]
+        offered = [topic for topic in bag.of_type(kinds[:1]) if not topic.endswith("detector_views")] or bag.of_type(
+            kinds[1:]
+        )
+        recorded = bag.choose(selection.relations_topic, offered, kinds, "relations", "--relations-topic")
         needs_pixels = self._needs_pixels or self.chain.verifier
         if needs_pixels and (colours := [t for t in colour_topics(bag) if bag.topics[t] in IMAGE_TYPES]):
             camera = bag.choose(selection.image_topic, colours, IMAGE_TYPES, "colour image", "--image-topic")
-        joins = dict.fromkeys(bag.of_type([OURS + "View"]), joiner.views)
-        joins |= {topic: joiner.cues for topic in bag.of_type([OURS + "Cues"]) if not topic.endswith("detector_cues")}
-
-        def steps(scenes: list[Scene], time_ns: int) -> Iterator[Step]:
-            for scene in scenes:
-                rgb = None if (image := images.nearest(scene.stamp_ns)) is None else decode_image(image)
-                self._scenes[scene.frame_id] = scene
-                self.chain.take(scene, rgb, time_ns)
-                yield self._step(scene, rgb, time_ns)
-
-        time_ns = 0
-        for topic, time_ns, message in self._messages(bag, [camera, relations, *joins]):
+        companions = Companions(_companions_in(bag))
+        for topic, time_ns, message in self._messages(bag, [camera, recorded]):
             try:
                 if topic == camera:
                     self.counts["images"] += 1
                     images.add(message, self._config.relations.image_buffer)
-                elif topic in joins:
-                    joins[topic].add_message(message)
                 elif not self._is_strided_out("relation arrays"):
-                    joiner.add_scene(from_relation_array(message), time_ns)
-                yield from steps(joiner.ready(time_ns), time_ns)
+                    view = (
+                        from_view(message) if bag.topics[topic] == VIEW_TYPE else companions.view_of(message, time_ns)
+                    )
+                    rgb = None if (image := images.nearest(view.stamp_ns)) is None else decode_image(image)
+                    self._views[view.frame_id] = view
+                    self.chain.take(view, rgb, time_ns)
+                    yield self._step(view, rgb, time_ns)
             except InputError as error:
                 self.chain.note(f"frames skipped: {error}")
             yield from self._tick(time_ns)
-        yield from steps(joiner.ready(None), time_ns)
         yield from self._tick(self._end_ns(bag))
+
+
+def _companions_in(bag: Bag) -> Iterator[tuple[int, Any]]:
+    """They are read a little ahead of the relations, and so from a file handle of their own."""
+    if topics := [topic for topic in bag.of_type(COMPANION_TYPES) if not topic.endswith("detector_cues")]:
+        with Bag(bag.path) as again:
+            yield from ((at, each) for _, at, each in again.messages(topics) if not isinstance(each, BagError))

@@ -39,11 +39,11 @@ def around(middle: np.ndarray, size: np.ndarray) -> np.ndarray:
     return np.concatenate([middle - size / 2, middle + size / 2], -1)
 
 
-def overlap(first: np.ndarray, second: np.ndarray) -> float:
+def iou(first: np.ndarray, second: np.ndarray) -> float:
     """Intersection over union of two boxes."""
     a, b = first.tolist(), second.tolist()  # plain floats, as following asks this hundreds of times a frame
     shared = _shared_area(a, b)
-    return shared / max(_area(a) + _area(b) - shared, 1e-9)
+    return shared and shared / (_area(a) + _area(b) - shared)
 
 
 def share_inside(box: np.ndarray, other: np.ndarray) -> float:
@@ -55,6 +55,8 @@ def _area(box: list[float]) -> float:
 
 
 def _shared_area(a: list[float], b: list[float]) -> float:
+    if a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1]:
+        return 0.0
     return max(min(a[2], b[2]) - max(a[0], b[0]), 0) * max(min(a[3], b[3]) - max(a[1], b[1]), 0)
 
 

@@ -35,7 +35,8 @@ class BagKit(Kit):
         self.store.register(
             _parsed({OURS + path.stem: read_text(path) for path in sorted(shipped("msg").glob("*.msg"))})
         )
-        self.store.register(_listed_in("resource/foreign_messages.yaml"))
+        for file in ("foreign", "released"):
+            self.store.register(_listed_in(f"resource/{file}_messages.yaml"))
 
     def type(self, name: str) -> Any:
         return self.store.types[name]

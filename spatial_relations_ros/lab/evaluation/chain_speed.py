@@ -16,10 +16,10 @@ from ...core.geometry.camera import Lens
 from ...core.geometry.depth import in_metres
 from ...core.scene import SECOND, SceneObject
 from ...facts.model import FactSettings
-from ...facts.state import FactState
 from ...io.space import Space
+from ...knowledge import Knowledge
 from ...models.predictor import Predictor
-from ...seeing.following.follower import at_once
+from ...seeing.follower import at_once
 from ...seeing.pipeline import Pipeline, RelationSettings, Shot
 from ...seeing.settings import OPEN_VOCABULARY_MODEL
 from .speed import REFERENCE_OBJECTS, crowded_frame, milliseconds, typical_ratio
@@ -80,17 +80,17 @@ def memory_overhead(predictor: Predictor, repeats: int) -> float:
     millimetres, lens = np.full(rgb.shape[:2], 1000, np.uint16), Lens(500, 500, 320, 240)
 
     def timer(remembers: bool) -> Callable[[], float]:
-        pipeline, state = Pipeline(predictor, RelationSettings(skip_unchanged=False)), FactState(FactSettings())
+        pipeline, state = Pipeline(predictor, RelationSettings(skip_unchanged=False)), Knowledge(FactSettings())
         stamps, pose = itertools.count(SECOND, SECOND // 5), np.eye(4)
 
         def run() -> None:
             space = Space(in_metres(millimetres), lens, pose, "map") if remembers else Space()
-            state.update(pipeline.relate_shot(Shot(rgb, objects, next(stamps), "camera", space=space)).scene)
+            state.take(pipeline.relate(Shot(rgb, objects, next(stamps), "camera", space=space)).view)
 
         if remembers:
-            scene = pipeline.relate_shot(
+            scene = pipeline.relate(
                 Shot(rgb, objects, 0, "camera", space=Space(in_metres(millimetres), lens, pose, "map"))
-            ).scene
+            ).view
             for place, _ in itertools.product(range(1, 1 + REMEMBERED // REFERENCE_OBJECTS), range(4)):
                 shift = np.array([3.0 * place, 0, 0])
                 elsewhere = tuple(
@@ -104,7 +104,7 @@ def memory_overhead(predictor: Predictor, repeats: int) -> float:
                 )
                 there = np.vstack([np.column_stack([np.eye(3), shift]), [0, 0, 0, 1]])
                 view = scene.viewpoint and replace(scene.viewpoint, pose=there)
-                state.update(replace(scene, objects=elsewhere, stamp_ns=next(stamps), viewpoint=view))
+                state.take(replace(scene, objects=elsewhere, stamp_ns=next(stamps), viewpoint=view))
         for _ in range(5):
             run()
         assert len(state.board.objects) == REFERENCE_OBJECTS + REMEMBERED * remembers

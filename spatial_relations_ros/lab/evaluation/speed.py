@@ -16,8 +16,9 @@ from tqdm import tqdm
 
 from ...core.predicates import PREDICATES
 from ...core.scene import SECOND, Scene, SceneObject
+from ...core.view import View
 from ...facts.model import FactSettings
-from ...facts.state import FactState
+from ...knowledge import Knowledge
 from ...models.predictor import Predictor
 from ...models.spec import BackboneSpec, ModelSpec
 from ...models.views import all_pairs
@@ -120,13 +121,13 @@ def crowded_scene(predictor: Predictor, objects: int) -> Scene:
 def fact_update_timer(predictor: Predictor, objects: int) -> Callable[[], float]:
     """Times one frame's update of a settled fact state."""
     scene, state, stamps = (
-        crowded_scene(predictor, objects),
-        FactState(FactSettings()),
+        View.of(crowded_scene(predictor, objects)),
+        Knowledge(FactSettings()),
         itertools.count(0, SECOND // 10),
     )
 
     def run() -> object:
-        return state.update(replace(scene, stamp_ns=next(stamps)))
+        return state.take(replace(scene, stamp_ns=next(stamps)))
 
     for _ in range(15):
         run()

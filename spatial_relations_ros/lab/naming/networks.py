@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from ...seeing.naming.weights import Network
+from ...labels.weights import Network
 
 FOLDS = 4
 

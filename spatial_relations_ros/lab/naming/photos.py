@@ -11,7 +11,7 @@ import numpy as np
 from ...core.geometry.boxes import overlaps
 from ...core.records import Record, read_records
 from ...core.scene import boxes_of
-from ...seeing.naming.features import GRIPPER, SURFACE, SYNONYM, TRAITS, WHOLE
+from ...labels.features import GRIPPER, SURFACE, SYNONYM, TRAITS, WHOLE
 from .networks import FOLDS
 
 ARMS, SURFACES = ("gripper", "hand"), ("table", "counter", "desk")

@@ -13,17 +13,16 @@ from tqdm import tqdm
 
 from ...core.files import read_text, replacing
 from ...io.photos import read_photo
-from ...seeing.finders.owl.finder import OwlFinder
-from ...seeing.finders.proposals import Proposals
-from ...seeing.following.labelling import unclaimed
-from ...seeing.naming.features import TRAITS, WHOLE, Labels, checker_features, gate_features, trait_features
-from ...seeing.naming.namer import Named
-from ...seeing.naming.shortlist import LEAST_GATE_LOGIT, shortlist
-from ...seeing.naming.siglip.checker import Checker
-from ...seeing.naming.weights import VERSION, NamingWeights, Network
+from ...labels.features import TRAITS, WHOLE, Labels, checker_features, gate_features, trait_features
+from ...labels.scorer import distinct
+from ...labels.shortlist import LEAST_GATE_LOGIT, shortlist
+from ...labels.weights import VERSION, NamingWeights, Network
+from ...models.finders.owl.finder import OwlFinder
+from ...models.finders.proposals import Proposals
+from ...models.siglip.checker import Checker
+from ...models.store import AnswerStore
+from ...models.towers.text import Vocabulary, unit
 from ...seeing.settings import CHECKER_MODEL, OPEN_VOCABULARY_MODEL
-from ...seeing.towers.text import Vocabulary, unit
-from ..cached_towers import CachedTower
 from ..training.calibrate import platt
 from .networks import FOLDS, Fit, figures, fit_with_folds
 from .photos import ABSENT, Photo, read_photos, varied
@@ -69,8 +68,8 @@ class NamingRecipe:
         )
         self._finder = OwlFinder(OPEN_VOCABULARY_MODEL, "auto", threads, self.weights.finder_words)
         self._finder.vocabulary.learn(finder_words)
-        self._finder.tower = CachedTower(self._finder.tower, work / "finder")
-        self._checker.tower = CachedTower(self._checker.tower, work / "checker")
+        for model in (self._finder, self._checker):
+            AnswerStore(work / "answers").serve(model)
         self._mean_word = np.mean(list(self.weights.checker_words.values()), 0)
         self.photos = read_photos(labels_file, images, self._likeness)
         self.scores: dict[str, Any] = {}
@@ -202,15 +201,12 @@ class NamingRecipe:
         for each, own in zip(shortlists, logits, strict=True):
             labels = each.photo.labels
             alone = own.reshape(len(each.boxes), -1)[:, : len(labels)]
-            rows = self._labels(labels).competing(alone, each.boxes, each.embeddings, each.is_second).tolist()
+            rows = self._labels(labels).competing(alone, each.boxes, each.embeddings, each.is_second)
             true, _, counts = each.photo.label_targets(each.boxes, labels, self._likeness)
-            named = [
-                Named(n, each.boxes[n], dict(zip(labels, row, strict=True)), each.embeddings[n])
-                for n, row in enumerate(rows)
-            ]
-            for one in unclaimed(sorted(named, key=lambda one: -one.probability), [], np.zeros((0, 4))):
-                cell = one.index, labels.index(one.label)
-                outcomes += [(one.probability, true[cell])] * int(counts[cell])
+            best = [(labels[column], box) for column, box in zip(rows.argmax(1), each.boxes, strict=True)]
+            for row in distinct({row: best[row] for row in np.argsort(-rows.max(1), kind="stable").tolist()}):
+                cell = row, rows[row].argmax()
+                outcomes += [(expit(rows[cell]), true[cell])] * int(counts[cell])
         said, right = np.array(outcomes).T
         scale, bias = self.weights.calibrations[name] = platt(logit(said), right == 1)
         said = expit(scale * logit(said) + bias)

@@ -8,7 +8,7 @@ from ...core.geometry.boxes import overlaps
 from ...core.records import Record, read_records
 from ...core.scene import boxes_of
 from ...io.photos import read_photo
-from ...seeing.finders.proposals import ARM_LABELS, Finder
+from ...models.finders.proposals import ARM_LABELS, Finder
 
 _SAME_THING = 0.5  # the overlap from which a proposal stands for a labelled box
 

@@ -1,1 +1,1 @@
-"""RelatiViT and the other designs of its paper, which judge one pair at a time."""
+"""RelatiViT as it was published, and the loader of its checkpoints."""

@@ -4,8 +4,8 @@ import zlib
 
 from ...core.scene import Place
 from ...drawing.overlay import PALETTE
-from ...facts.archive import with_remembered
 from ...facts.model import HELD, TRUE, Snapshot
+from ...facts.remembered import with_remembered
 from ...io.messages.kit import NO_POSE, Kit, Message
 
 _ADD, _DELETE = 0, 2

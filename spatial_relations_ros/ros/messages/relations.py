@@ -60,7 +60,7 @@ def from_relation_array(message: Message) -> Scene:
     column = {name: position for position, name in enumerate(predicates)}
     shape = (len(objects), len(objects), len(predicates))
     meanings = tuple(message.meanings) or predicates
-    if len(index) < len(objects):
+    if len(index) < len(objects) and predicates:  # Boxes that are yet to be related may have no ids.
         raise InputError("a RelationArray gives two objects the same id")
     if len(message.probabilities) != np.prod(shape) or not len(message.thresholds) == len(meanings) == len(predicates):
         raise InputError(

@@ -3,13 +3,14 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
 
-from spatial_relations_ros.msg import Correction, Cues
+from spatial_relations_ros.msg import CameraView, Correction
 from spatial_relations_ros.srv import ShowObject
 
 from ...core.errors import InputError, SpatialRelationsError, explain
@@ -21,7 +22,7 @@ from ...io.messages.sensors import to_detections, to_image
 from ...seeing.detector import Detector
 from ...seeing.examples import Example
 from ...seeing.settings import DetectorSettings
-from ..messages.cues import to_cues
+from ..messages.views import to_view
 from .support.diagnostics import Assessment, Diagnostics, Window
 from .support.parameters import NODE_OPTIONS, Parameters
 from .support.spin import StartupError
@@ -33,8 +34,8 @@ class DetectorNode(Node):
     def __init__(self) -> None:
         super().__init__("detector_node", **NODE_OPTIONS)
         self._config = Parameters(self, DetectorSettings, self._check_labels)
+        self._views = self.create_publisher(CameraView, "detector_views", 10)
         self._detections = self.create_publisher(Detection2DArray, "detections", 10)
-        self._cues = self.create_publisher(Cues, "detector_cues", 10)
         self._searched = self.create_publisher(Image, "searched_image", 2)
         self._diagnostics = Diagnostics(self, self._assess, ("images", "published", "dropped as too late", "skipped"))
         self._keyframes, self._in_use = ThreadPoolExecutor(1), threading.Lock()
@@ -80,10 +81,8 @@ class DetectorNode(Node):
             detected = detector.detect(decode_image(image), stamp, arrival_ns)
         self._diagnostics.time("model time", time.perf_counter() - started)
         if detected is not None:
-            objects, cues = detected
-            if cues:
-                self._cues.publish(to_cues(ROS, cues, image.header))
-            self._detections.publish(to_detections(ROS, objects, image.header))
+            self._views.publish(to_view(ROS, replace(detected, stamp_ns=stamp, frame_id=image.header.frame_id)))
+            self._detections.publish(to_detections(ROS, detected.scene.objects, image.header))
             self._diagnostics.count("published")
 
     def _on_show(self, request: ShowObject.Request, response: ShowObject.Response) -> ShowObject.Response:

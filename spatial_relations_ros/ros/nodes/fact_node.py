@@ -13,21 +13,21 @@ from rclpy.node import Node
 import spatial_relations_ros.msg as msg
 
 from ...core.errors import SpatialRelationsError
-from ...core.scene import SECOND, Scene
+from ...core.scene import SECOND
+from ...core.view import View
 from ...facts.model import Fact, FactSettings
-from ...io.messages.kit import OURS, ROS
+from ...io.messages.kit import ROS
 from ...knowledge import Knowledge
 from ..messages.facts import from_verdict, to_event, to_fact_array, to_fact_changes
 from ..messages.places import Markers, to_objects
-from ..messages.views import SceneJoiner
 from .support.diagnostics import Assessment, Diagnostics, Window
 from .support.fact_services import FactServices
 from .support.fact_waits import FactWaits
 from .support.lazy_publisher import LazyPublisher
 from .support.parameters import NODE_OPTIONS, Parameters
-from .support.scene_reader import SceneReader
 from .support.subscriptions import LATCHED, MatchedSubscription
 from .support.timers import steady_timer
+from .support.view_reader import ViewReader
 
 _TICK_SECONDS, _PLACES_SECONDS, _SWITCH_SECONDS = 0.1, 0.2, 0.0001
 _UNCOLLECTED = 100_000  # Python objects: more than a crowded frame has, which are freed with no collection
@@ -36,12 +36,11 @@ _UNCOLLECTED = 100_000  # Python objects: more than a crowded frame has, which a
 class FactNode(Node):
     def __init__(self) -> None:
         super().__init__("fact_node", **NODE_OPTIONS)
-        self._config = Parameters(self, FactSettings, lambda settings: self._state.configure(settings))
+        self._config = Parameters(self, FactSettings, lambda settings: self._knowledge.configure(settings))
         owner = (f"domain {os.environ.get('ROS_DOMAIN_ID', '0')}", self.get_namespace(), self.get_name())
         self._knowledge = Knowledge(self._config.settings, time.time_ns(), [part for part in owner if part != "/"])
-        self._state, self._joiner = self._knowledge.facts, SceneJoiner()
         self._updated_at, self._fingerprint, self._saving_problem = 0.0, tuple[object, ...]([None]), ""
-        if remembered := len(self._state.board.objects):
+        if remembered := len(self._knowledge.board.objects):
             self.get_logger().info(f"Remembering {remembered} objects from the memory file.")
 
         # Large messages are read and built on these threads. Python must then switch often, or a query waits its turn.
@@ -49,16 +48,14 @@ class FactNode(Node):
         sys.setswitchinterval(_SWITCH_SECONDS)
         facts = self.create_publisher(msg.FactArray, "facts", LATCHED)
         self._facts = LazyPublisher(
-            facts, lambda: self._state.board.snapshot(), partial(to_fact_array, ROS), self._background
+            facts, lambda: self._knowledge.board.snapshot(), partial(to_fact_array, ROS), self._background
         )
-        self._places = self._place_publishers() if self._state.world.fixed_frame else []
+        self._places = self._place_publishers() if self._knowledge.world.fixed_frame else []
         self._changes = self.create_publisher(msg.FactChanges, "fact_changes", 100)
         counters = ("relation arrays", "changes", "skipped", "verdicts", "outdated verdicts")
         self._diagnostics = Diagnostics(self, self._assess, counters)
-        self._input = SceneReader(self, self._background, self._on_scene, self._diagnostics.skipped).subscription
+        self._input = ViewReader(self, self._background, self._on_view, self._diagnostics.skipped).relations
         self._events = self.create_publisher(msg.Event, "events", 100)
-        for topic, kind, join in (("views", "View", self._joiner.views), ("cues", "Cues", self._joiner.cues)):
-            MatchedSubscription(self, topic, (OURS + kind,), partial(self._on_part, join.add_message))
         self.create_subscription(msg.Verdict, "verdicts", self._on_verdict, 10)
         for topic, kind in {signal.topic: signal.message_type for signal in self._knowledge.grippers}.items():
             MatchedSubscription(self, topic, (kind,), partial(self._on_gripper, topic), latch=True)
@@ -74,7 +71,7 @@ class FactNode(Node):
         self._save(self._knowledge.save)
 
     def _place_publishers(self) -> list[LazyPublisher]:
-        snapshot, markers = lambda: self._state.board.outline, Markers(ROS)
+        snapshot, markers = lambda: self._knowledge.board.outline, Markers(ROS)
         topics = (
             ("objects", "vision_msgs/msg/Detection3DArray", partial(to_objects, ROS)),
             ("markers", "visualization_msgs/msg/MarkerArray", markers.of),
@@ -91,24 +88,9 @@ class FactNode(Node):
         self._knowledge.watch_clock(now)
         return now
 
-    def _on_part(self, add: Callable[[object], None], message: object) -> None:
-        add(message)
-        self._take_scenes()
-
-    def _on_scene(self, scene: Scene) -> None:
-        self._joiner.add_scene(scene, time.monotonic_ns())
-        self._take_scenes()
-
-    def _take_scenes(self) -> None:
-        try:
-            for scene in self._joiner.ready(time.monotonic_ns()):
-                self._update(scene)
-        except SpatialRelationsError as error:
-            self._diagnostics.skipped(error)
-
-    def _update(self, scene: Scene) -> None:
+    def _on_view(self, view: View) -> None:
         started = time.perf_counter()
-        changes = self._knowledge.take(scene, self._now())
+        changes = self._knowledge.take(view, self._now())
         for publisher in self._places:
             publisher.outdate()
         self._announce(changes)
@@ -129,20 +111,19 @@ class FactNode(Node):
 
     def _on_verdict(self, message: msg.Verdict) -> None:
         try:
-            self._announce(self._state.attach(from_verdict(message)))
+            self._announce(self._knowledge.attach(from_verdict(message)))
             self._diagnostics.count("verdicts")
         except SpatialRelationsError:
             self._diagnostics.count("outdated verdicts")
 
     def _tick(self) -> None:
-        self._take_scenes()
         now, is_fed = self._now(), time.monotonic() - self._updated_at < 3 * _TICK_SECONDS
         self._announce([] if is_fed else self._knowledge.pass_time(now))
         self._save(self._knowledge.save_if_due)
 
     def _announce(self, changes: Sequence[Fact]) -> None:
         self._fact_services.refresh()
-        state, fingerprint = self._state, self._state.fingerprint()
+        state, fingerprint = self._knowledge, self._knowledge.facts.fingerprint()
         for publisher in (self._facts, *self._places):
             is_due = time.monotonic() - publisher.sent_at >= state.settings.heartbeat - _TICK_SECONDS / 2
             if changes or is_due or fingerprint != self._fingerprint:
@@ -151,7 +132,7 @@ class FactNode(Node):
         if changes or state.epoch != self._fingerprint[0]:
             if self._changes.get_subscription_count():
                 self._changes.publish(
-                    to_fact_changes(ROS, changes, ROS.header(state.now, state.frame_id or ""), state.epoch)
+                    to_fact_changes(ROS, changes, ROS.header(state.facts.now, state.frame_id or ""), state.epoch)
                 )
             self._diagnostics.count("changes", len(changes))
         self._fingerprint, (events, notices) = fingerprint, self._knowledge.news()
@@ -162,7 +143,7 @@ class FactNode(Node):
         self._waits.check()
 
     def _assess(self, window: Window) -> Assessment:
-        warning, state, clock = self._saving_problem, self._state, self._knowledge.clock
+        warning, state, clock = self._saving_problem, self._knowledge, self._knowledge.clock
         if window.full and not window.counts["relation arrays"]:
             warning = f"No relations in {window.seconds} s, so the facts are going stale. {self._input.problem}".strip()
         elif not clock.agrees:

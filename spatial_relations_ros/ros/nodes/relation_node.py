@@ -3,27 +3,24 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import replace
 
 from lifecycle_msgs.srv import ChangeState
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from sensor_msgs.msg import Image
 
-from spatial_relations_ros.msg import Cues, RelationArray, View
+from spatial_relations_ros.msg import CameraView, RelationArray
 
 from ...core.errors import explain
-from ...io.detections import DETECTION_TYPES
+from ...io.detections import DETECTION_TYPES, read_detections
 from ...io.health import explain_flow
-from ...io.images import IMAGE_TYPES
-from ...io.joining import Join
+from ...io.images import IMAGE_TYPES, decode_image
 from ...io.messages.kit import ROS
 from ...io.messages.protocols import ImageMessage
 from ...io.pairing import Frame
 from ...models.runtimes.hardware import gpu_present
 from ...seeing.pipeline import Pipeline, RelationSettings
-from ..messages.cues import from_cues, to_cues
 from ..messages.relations import to_relation_array
-from ..messages.views import to_view
+from ..messages.views import from_view, to_view
 from .support.diagnostics import Assessment, Diagnostics, Window
 from .support.live_overlay import LiveOverlay
 from .support.parameters import NODE_OPTIONS, Parameters
@@ -52,11 +49,10 @@ class RelationNode(LifecycleNode):
         )
         self._config.unlocked = lambda: self._pipeline is None and self._loading is None
         shared = f"{self.get_namespace().rpartition('/')[0]}/" if self._config.settings.shares_outputs else ""
+        self._views = self.create_publisher(CameraView, f"{shared}camera_views", 10)
         self._relations = self.create_publisher(RelationArray, f"{shared}relations", 10)
         self._overlay = LiveOverlay(self, f"{shared}facts")
-        self._views = self.create_publisher(View, f"{shared}views", 10)
-        self._cues, self._detector_cues = self.create_publisher(Cues, f"{shared}cues", 10), Join[Frame]()
-        self.create_subscription(Cues, "detector_cues", self._on_cues, 10)
+        self._detector_views = self.create_subscription(CameraView, "detector_views", self._add_detections, 10)
         self.create_subscription(Image, "searched_image", self._on_searched_image, 2)
         for service in self.services:
             if service.srv_type is ChangeState:
@@ -72,9 +68,7 @@ class RelationNode(LifecycleNode):
             "unchanged",
         )
         self._diagnostics = Diagnostics(self, self._assess, counters)
-        self._patience = steady_timer(
-            self, 0.05, lambda: self._submit([])
-        )  # runs while frames wait for depth, tf or cues
+        self._patience = steady_timer(self, 0.05, lambda: self._submit([]))  # runs while frames wait for depth or tf
         self._patience.cancel()
         if self._config.settings.autostart:
             self.get_logger().info("Loading the model. The first start also downloads and converts it.")
@@ -160,29 +154,26 @@ class RelationNode(LifecycleNode):
         if self._pipeline:
             self._pipeline.pairer.pin(message)
 
-    def _on_cues(self, message: Cues) -> None:
-        self._detector_cues.add_message(message)
-        self._submit([])
-
     def _on_detections(self, message: object) -> None:
-        assert self._pipeline
-        self._diagnostics.count("detection arrays")
-        self._submit(self._pipeline.add_detections(message))
+        """Those of our own detector are left aside, as its views have them too, and the unnamed things besides."""
+        if not self.count_publishers(self._detector_views.topic_name):
+            self._add_detections(message)
+
+    def _add_detections(self, message: object) -> None:
+        if self._pipeline and self._worker:
+            self._diagnostics.count("detection arrays")
+            self._submit(self._pipeline.add_detections(message))
 
     def _submit(self, frames: list[Frame]) -> None:
         if not (self._pipeline and self._worker):
             return
-        now = time.monotonic_ns()
-        for frame in frames:
-            self._detector_cues.add_item(frame, frame.image.header.frame_id, frame.stamp_ns, now)
-        frames = [replace(frame, cues=cues and from_cues(cues)) for frame, cues in self._detector_cues.ready(now)]
-        for frame in self._pipeline.space.complete(frames, now):
+        for frame in self._pipeline.space.complete(frames, time.monotonic_ns()):
             self._diagnostics.count("pairs")
             if age := self._stalls.age_if_overtaken(frame.stamp_ns):
                 self._diagnostics.problem(f"Dropped frames that are {age:.0f} s old, as this process stood still.")
             if age or self._worker.submit((frame, time.perf_counter())):
                 self._diagnostics.count("dropped as too late")
-        is_holding = self._pipeline.space.is_holding or self._detector_cues.is_waiting
+        is_holding = self._pipeline.space.is_holding
         if is_holding and self._patience.is_canceled():
             self._patience.reset()
         elif not is_holding:
@@ -191,19 +182,21 @@ class RelationNode(LifecycleNode):
     def _publish(self, job: tuple[Frame, float]) -> None:
         assert self._pipeline  # the worker stops before the pipeline goes
         frame, paired_at = job
-        related = self._pipeline.relate(frame)
-        self._cues.publish(to_cues(ROS, related.scene.cues, frame.image.header))
-        self._views.publish(to_view(ROS, related.scene))
-        self._relations.publish(to_relation_array(ROS, related.scene))
-        if related.scene.fresh:
+        read = from_view if isinstance(frame.detections, CameraView) else read_detections
+        related = self._pipeline.relate(
+            self._pipeline.shot_of(frame, decode_image(frame.image), read(frame.detections))
+        )
+        self._views.publish(to_view(ROS, related.view))
+        self._relations.publish(to_relation_array(ROS, related.view.scene))
+        if related.view.is_fresh:
             self._diagnostics.time("model time", related.model_seconds)
         self._diagnostics.time("latency from pairing", time.perf_counter() - paired_at)
         self._diagnostics.count("published")
-        self._diagnostics.count("unchanged", not related.scene.fresh)
+        self._diagnostics.count("unchanged", not related.view.is_fresh)
         for cause, count in related.dropped.items():
             self._diagnostics.count("objects left out", count)
             self._diagnostics.problem(f"Objects left out: {cause}.", count)
-        for cause in filter(None, (related.scene.cues.blind, *related.problems)):
+        for cause in filter(None, (related.view.blindness, *related.problems)):
             self._diagnostics.problem(f"{cause[0].upper()}{cause[1:]}.")
         self._overlay.publish(related, frame.image.header)
 

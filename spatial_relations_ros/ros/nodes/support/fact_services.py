@@ -41,10 +41,10 @@ class FactServices:
     def __init__(
         self, node: Node, knowledge: Knowledge, now: Callable[[], int], announce: Callable[[Sequence[Fact]], None]
     ):
-        self._node, self._knowledge, self._state = node, knowledge, knowledge.facts
+        self._node, self._knowledge = node, knowledge
         self._now, self._announce = now, announce
         self._corrections = node.create_publisher(Correction, "corrections", 10)
-        self._frozen = self._state.board, knowledge.state()
+        self._frozen = self._knowledge.board, knowledge.state()
         self._queries = PromptService(node, QueryFacts, "query_facts", _responding(self._query))
         self._serve(EditFacts, "edit_facts", self._edit)
         self._serve(GetProblem, "get_problem", self._problem)
@@ -56,8 +56,8 @@ class FactServices:
 
     def refresh(self) -> None:
         """Queries never wait for a frame, as they read a frozen copy. Call this before any change is made known."""
-        if self._frozen[0] is not self._state.board:
-            self._frozen = self._state.board, self._knowledge.state()
+        if self._frozen[0] is not self._knowledge.board:
+            self._frozen = self._knowledge.board, self._knowledge.state()
 
     def _serve(self, kind: type, name: str, handle: Callable[[Request, Response], None]) -> None:
         self._node.create_service(kind, name, _responding(handle))
@@ -74,7 +74,7 @@ class FactServices:
         if request.operation in (request.ASSERT, request.RETRACT):
             changes = self._knowledge.impose(triple_of(request), request.operation == request.ASSERT, self._now())
         elif request.operation == request.FORGET:
-            changes = self._state.forget(self._knowledge.name_for(request.subject.strip()))
+            changes = self._knowledge.forget(request.subject.strip())
         elif request.operation == request.RESET:
             self._knowledge.reset()
         elif request.operation == request.REJECT:
@@ -88,11 +88,11 @@ class FactServices:
         self._announce(changes)
 
     def _problem(self, request: GetProblem.Request, response: GetProblem.Response) -> None:
-        problem = write_problem(self._state.board.outline, self._knowledge.mapping, request.goal)
-        response.epoch, response.problem, response.unknown = self._state.epoch, problem.text, list(problem.unknown)
+        problem = write_problem(self._knowledge.board.outline, self._knowledge.mapping, request.goal)
+        response.epoch, response.problem, response.unknown = self._knowledge.epoch, problem.text, list(problem.unknown)
 
     def _locate(self, request: LocateObjects.Request, response: LocateObjects.Response) -> None:
-        state, now = self._state, self._knowledge.clock.capture_time(self._now())
+        state, now = self._knowledge, self._knowledge.clock.capture_time(self._now())
         response.epoch, response.frame_id = state.epoch, state.world.fixed_frame
         if not state.world.fixed_frame:
             raise FactError("objects have no positions; launch with fixed_frame and depth")
@@ -107,6 +107,6 @@ class FactServices:
     def _describe(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         response.success, response.message = (
             True,
-            describe(self._state.board.outline, self._state.predicates),
+            describe(self._knowledge.board.outline, self._knowledge.predicates),
         )
         return response

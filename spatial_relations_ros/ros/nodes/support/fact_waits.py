@@ -39,7 +39,7 @@ class _Wait:
 
 class FactWaits:
     def __init__(self, node: Node, knowledge: Knowledge):
-        self._node, self._knowledge, self._state = node, knowledge, knowledge.facts
+        self._node, self._knowledge = node, knowledge
         self._waits: list[_Wait] = []
         self._finished: deque[tuple[_Wait, Result]] = deque()
         self._sent_at: deque[float] = deque([-_BURST_SECONDS] * _BURST, maxlen=_BURST)
@@ -76,7 +76,11 @@ class FactWaits:
             return Result(error_code=Result.INVALID, error=f"{MAX_WAITS} waits are running, which is the limit")
         now, self._client_at = self._node.get_clock().now().nanoseconds, time.monotonic()
         wait = _Wait(
-            goal, self._state.epoch, now, self._knowledge.clock.capture_time(now), Future(executor=self._node.executor)
+            goal,
+            self._knowledge.epoch,
+            now,
+            self._knowledge.clock.capture_time(now),
+            Future(executor=self._node.executor),
         )
         self._waits.append(wait)
         self.check()
@@ -89,7 +93,7 @@ class FactWaits:
         triple, wanted = triple_of(request), TRUE if request.holds else FALSE
         if wait.goal.is_cancel_requested or time.monotonic() - self._client_at > _ORPHAN_SECONDS:
             return Result(error_code=Result.CANCELLED, error="cancelled")
-        if wait.epoch != self._state.epoch:
+        if wait.epoch != self._knowledge.epoch:
             return Result(error_code=Result.NEW_EPOCH, error="the facts were reset, and the names with them")
         if not request.timeout >= 0:
             return Result(error_code=Result.INVALID, error=f"the timeout must be 0 or more, not {request.timeout}")
@@ -103,7 +107,11 @@ class FactWaits:
             return Result(success=True, fact=to_fact(ROS, shown))
         cause = "".join(f"{name} was never seen, or has been forgotten" for name in answer.missing[:1])
         if request.timeout and now - wait.asked_ns >= request.timeout * SECOND:
-            cause = cause or ("no newer image showed it" if truth == wanted else f"it is {TRUTH_NAMES[truth]}")
+            cause = (
+                cause
+                or "; ".join(answer.doubts)
+                or ("no newer image showed it" if truth == wanted else f"it is {TRUTH_NAMES[truth]}")
+            )
             return Result(error_code=Result.TIMED_OUT, error=f"timed out: {cause}", fact=to_fact(ROS, deciding[0]))
         if truth != wait.reported:
             wait.reported = truth

@@ -15,7 +15,7 @@ _REMINDER_SECONDS = 30
 def give_up(cause: str, stop: threading.Event) -> int:
     """Returns the exit status.
 
-    Humble's launch restarts a node for ever, whatever its status. So after a few tries the node waits instead of ending.
+    Humble's launch restarts a node for ever, whatever its status. So after a few tries the node waits instead.
     """
     print(cause, file=sys.stderr, flush=True)
     if os.environ.get(RESPAWNS) and _count_failed_start() >= MAX_FAILED_STARTS:

@@ -31,9 +31,9 @@ class LiveOverlay:
         graph_watchers(node).append(self._follow_readers)
 
     def publish(self, related: Related, header: Header) -> None:
-        self._stamps.append(related.scene.stamp_ns)
+        self._stamps.append(related.view.scene.stamp_ns)
         if self._publisher.get_subscription_count():
-            rgb, scene, snapshot = related.rgb, related.scene, self._snapshot
+            rgb, scene, snapshot = related.rgb, related.view.scene, self._snapshot
             picture = (
                 draw_state(rgb, scene, self._names, snapshot, enlarge=False) if snapshot else draw_scene(rgb, scene)
             )

@@ -1,0 +1,1 @@
+"""The methods that the RelatiViT paper compares itself with. No robot needs them."""

@@ -1,0 +1,155 @@
+"""What the two models say of a box and a label, as numbers for the fitted networks. Fitting uses the same code."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import expit, logsumexp, softmax
+
+from ..core.geometry.boxes import areas, centre, overlaps, shared_areas, sides
+from ..models.finders.proposals import ARM_LABELS, Proposals
+from ..models.towers.text import unit
+from .weights import CHECKER_SCALE, NamingWeights
+
+TRAITS = ("whole", "gripper", "surface")  # what the `traits` network says of a box, whatever its label
+WHOLE, GRIPPER, SURFACE = range(len(TRAITS))
+SYNONYM = 0.45  # the likeness from which two words may mean one thing
+_NEIGHBOURS = 10
+_IN_CROP = 0.3  # share of the smaller of two boxes that lies in the other
+_UNLIKE, _ALIKE = 0.8, 0.9  # cosines between two crops
+_LIKELY_LOGIT = -0.5  # about 0.6, once calibrated
+_RULED_OUT = -6.0
+_MAX_RIVAL_PENALTY = 2.0  # the most that a logit loses to a surer box
+_TABLE_WORDS = ("table", "counter", "desk", "floor")  # Among the everyday words. The networks are fitted to these.
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The user's labels among the everyday words, which stand for everything else that a box could be."""
+
+    embeddings: np.ndarray  # (L, D), the checker's
+    everyday: np.ndarray  # (W, D)
+    likeness: np.ndarray  # (L, W), from 0 for an unrelated word to 1 for the same
+    rivals: np.ndarray  # (L, W): whether that word's fitting a box speaks against the label
+    arm: np.ndarray  # (W,)
+    surface: np.ndarray  # (L, 1): how like a table each is
+    references: np.ndarray  # (R, D): crops of all kinds of things
+    reference_margins: np.ndarray  # (R, L): how well each label fits those, or NaN where it is the right one
+
+    @classmethod
+    def of(cls, labels: Sequence[str], embeddings: np.ndarray, weights: NamingWeights) -> "Labels":
+        words, everyday = list(weights.checker_words), np.array(list(weights.checker_words.values()))
+        own, theirs = (each - everyday.mean(0) for each in (embeddings, everyday))
+        likeness = own @ theirs.T / np.outer(np.linalg.norm(own, axis=1), np.linalg.norm(theirs, axis=1))
+        rivals = np.array([[not _stems(label) & _stems(word) for word in words] for label in labels])
+        surface = likeness[:, np.isin(words, _TABLE_WORDS)].max(1, keepdims=True)
+        fits = CHECKER_SCALE * weights.references @ embeddings.T - weights.reference_levels[:, None]
+        is_right = {
+            word: [bool(_stems(word) & _stems(label)) for label in labels] for word in {*weights.reference_labels}
+        }
+        fits[np.array([is_right[word] for word in weights.reference_labels], bool).reshape(fits.shape)] = np.nan
+        return cls(
+            embeddings, everyday, likeness, rivals, np.isin(words, ARM_LABELS), surface, weights.references, fits
+        )
+
+    def competing(self, logits: np.ndarray, boxes: np.ndarray, crops: np.ndarray, is_second: np.ndarray) -> np.ndarray:
+        """(N, L) logits, each judged alone, as those of a choice. Synonyms, such as cup and mug, do not compete.
+
+        Nor does a label that another box in the same crop explains: a cup with a spoon beside it is no less a cup.
+        """
+        own = unit(self.embeddings - self.everyday.mean(0))
+        is_apart = shared_areas(boxes, boxes) <= _IN_CROP * np.minimum.outer(areas(boxes), areas(boxes))
+        is_near = ~is_apart & (overlaps(boxes, boxes) < 0.8)
+        is_explained = (is_near[..., None] & (logits[None] > np.maximum(logits[:, None], 0))).any(1)
+        chosen = logits - np.log1p((np.exp(logits) * ~is_explained) @ (own @ own.T < SYNONYM))
+        chosen -= _MAX_RIVAL_PENALTY * _rival_penalty(chosen, is_apart, crops)
+        # A second choice that shares its place and label with a first one is a part of that thing, or a loose box.
+        is_likely = (chosen > _LIKELY_LOGIT) & (chosen == chosen.max(1, keepdims=True))
+        gives_way = ~is_apart & is_second[:, None] & ~is_second
+        return np.where((gives_way[..., None] & is_likely).any(1), np.minimum(chosen, _RULED_OUT), chosen)
+
+
+def _rival_penalty(logits: np.ndarray, is_apart: np.ndarray, crops: np.ndarray) -> np.ndarray:
+    """(N, L) from 0 to 1: how far surer boxes have the label, and none of them looks like this one.
+
+    The user's word is then accounted for, and things that share a word tend to look alike. No logit is raised.
+    """
+    surer = np.clip(logits[None] - logits[:, None], 0, 1) * expit(logits)[None] * is_apart[..., None]
+    alike = np.interp(crops @ crops.T, (_UNLIKE, _ALIKE), (0, 1))[..., None]
+    return surer.max(1) - (alike * surer).max(1)
+
+
+@lru_cache(4096)
+def _stems(label: str) -> set[str]:
+    return {word.removesuffix("s") for word in label.lower().split()}
+
+
+def geometry(boxes: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    at_edge = np.abs(boxes / (size * 2) - [0, 0, 1, 1]) < 0.02
+    shares = np.log(np.maximum(sides(boxes), 2) / np.sqrt(np.prod(size)))
+    return np.column_stack([shares, centre(boxes) / size, at_edge.sum(1)])
+
+
+def trait_features(proposals: Proposals, size: tuple[int, int]) -> np.ndarray:
+    """(K, features)."""
+    boxes, everyday, embeddings = proposals.boxes, proposals.everyday_logits, proposals.embeddings
+    assert everyday is not None
+    fit, anything = overlaps(boxes, boxes), logsumexp(everyday, 1)
+    is_inside = shared_areas(boxes, boxes) > 0.8 * np.maximum(areas(boxes), 1)[:, None]
+    is_other = (fit < 0.5) & (fit > 0.1)
+    # A box is seldom a whole object if one that scores higher lies on it, round it or within it.
+    neighbours = (fit > 0.5, is_inside & is_other, is_inside.T & is_other)
+    leads = [np.clip(anything - np.where(each, anything, -30).max(1), -6, 6) for each in neighbours]
+    votes = np.log1p((fit > 0.6).sum(1))
+    return np.column_stack([geometry(boxes, size), anything, everyday.mean(1), *leads, votes, embeddings])
+
+
+def gate_features(proposals: Proposals, traits: np.ndarray, labels: Labels, size: tuple[int, int]) -> np.ndarray:
+    """(K, L, features), from the finder alone."""
+    everyday, logits = proposals.everyday_logits, proposals.logits[:, : len(labels.surface)]
+    assert everyday is not None
+    fit = overlaps(proposals.boxes, proposals.boxes) > 0.4
+    local_best = np.log(np.maximum(fit @ np.exp(2 * logits.astype(float)), 1e-60)) / 2
+    whole = traits[:, WHOLE]
+    by_box = [geometry(proposals.boxes, size), traits, whole - np.where(fit, whole, -30).max(1)]
+    by_pair = [
+        logits,
+        logits - logits.mean(0),
+        np.maximum(logits - local_best, -8),
+        *_contest(logits, everyday, labels),
+    ]
+    return _joined(by_box, by_pair, labels.surface)
+
+
+def checker_features(embeddings: np.ndarray, boxes: np.ndarray, labels: Labels, size: tuple[int, int]) -> np.ndarray:
+    """(N, L, features), from the crops alone."""
+    logits, everyday = (CHECKER_SCALE * embeddings @ words.T for words in (labels.embeddings, labels.everyday))
+    arm = logsumexp(everyday[:, labels.arm], 1) - logsumexp(everyday, 1)
+    by_box = [geometry(boxes, size), np.log(np.clip(sides(boxes).max(1), 16, 128)), everyday.max(1), arm]
+    # Some words, such as `sponge`, fit any blurred thing. So a label must fit this crop better than it fits others.
+    margins, others = logits - logsumexp(everyday, 1, keepdims=True), labels.reference_margins
+    usual = np.nanquantile(others, [0.5, 0.95], axis=0).T
+    nearest = np.argsort(-embeddings @ labels.references.T, axis=1)[:, :_NEIGHBOURS]
+    on_similar = np.where(np.isnan(others), usual[:, 0], others)[nearest].mean(1)
+    by_pair = [logits, margins - usual[:, 1], margins - on_similar, *_contest(logits, everyday, labels)]
+    return _joined(by_box, by_pair, np.column_stack([labels.surface, usual]))
+
+
+def _contest(logits: np.ndarray, everyday: np.ndarray, labels: Labels) -> list[np.ndarray]:
+    """How each label fares against the everyday words. Each result is (boxes, labels)."""
+    top = everyday.max(1, keepdims=True)
+    weights = np.exp(everyday - top)
+    # `mug` beating `cup` says less against a cup than `banana` beating it does.
+    unrelated = labels.rivals * expit(20 * (0.3 - labels.likeness))
+    margins = [logits - top - np.log(weights @ rivals.T + 1e-9) for rivals in (labels.rivals, unrelated)]
+    rank = np.log1p(((everyday[:, None] > logits[..., None]) & labels.rivals).sum(-1))
+    unusual = (logits - everyday.mean(1, keepdims=True)) / everyday.std(1, keepdims=True)
+    return [*(np.clip(margin, -12, 12) for margin in margins), rank, unusual, softmax(everyday, 1) @ labels.likeness.T]
+
+
+def _joined(by_box: list[np.ndarray], by_pair: list[np.ndarray], by_label: np.ndarray) -> np.ndarray:
+    parts = np.column_stack(by_box)[:, None], np.stack(by_pair, -1), by_label[None]
+    return np.concatenate(
+        [np.broadcast_to(part, (*by_pair[0].shape, part.shape[-1])) for part in parts], -1, dtype="f4"
+    )

@@ -1,0 +1,64 @@
+"""Which of a keyframe's hundreds of boxes are worth a second opinion."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..core.geometry.boxes import areas, iou, overlaps, share_inside, shared_areas, sides
+from .kinds import is_surface
+
+LEAST_GATE_LOGIT = -4.0  # about 2%
+_SECOND_CHOICES, _PROMISING_LOGIT = 4, -1.0
+_MOST_BOXES, _SAME_BOX, _COPY = 16, 0.5, 0.7
+_SAME_LABELS_BOX, _PART = 0.35, 0.6  # an overlap, and the share of one box that lies in the other
+_WITHIN, _MOST_PARTS = 0.85, 6  # a part lies this much in its whole, whose box is at most this many times as large
+_LEAST_SIDE = 5  # pixels
+
+
+def best_apart(boxes: np.ndarray, scores: np.ndarray, least: float, most: int, same: float = _SAME_BOX) -> list[int]:
+    """The best boxes that are no copies of better ones, best first."""
+    kept: list[int] = []
+    order = np.argsort(-scores, kind="stable")
+    order = order[(scores[order] >= least) & (sides(boxes[order]).min(1, initial=np.inf) >= _LEAST_SIDE)]
+    while len(order) and len(kept) < most:
+        kept.append(int(order[0]))
+        order = order[overlaps(boxes[order], boxes[order[:1]])[:, 0] < same]
+    return kept
+
+
+def shortlist(
+    boxes: np.ndarray, logits: np.ndarray, names: Sequence[str], whole: np.ndarray, least: float
+) -> dict[int, bool]:
+    """The boxes, and whether each is only a second choice. `logits` are (K, `names`); `whole` is that trait's."""
+    if not logits.size:
+        return {}
+    labels, scores, least = logits.argmax(1), logits.max(1), max(least, -1e9)
+    # To both models, half a carrot is as much a carrot as the whole one.
+    is_part = (_nested(boxes) & (whole > whole[:, None]) & (labels[:, None] == labels) & (scores >= least)).any(1)
+    tables, rest = np.array(list(map(is_surface, names)))[labels], np.where(is_part, -np.inf, scores)
+    kinds = (best_apart(boxes, np.where(own, rest, -np.inf), least, 4 * _MOST_BOXES) for own in (tables, ~tables))
+    kept: list[int] = []
+    for index in sorted((index for own in kinds for index in own), key=lambda index: -scores[index]):
+        if not any(labels[index] == labels[other] and are_one_thing(boxes[index], boxes[other]) for other in kept):
+            kept.append(index)
+    # The finder often gives a bowl and the block in it one wrong label, so what it rules out gets the places left.
+    is_new = overlaps(boxes, boxes[kept]).max(1, initial=0) < _SAME_BOX
+    is_promising = is_new & ~tables & ((whole > 0) | (scores > _PROMISING_LOGIT))
+    others = best_apart(boxes, np.where(is_promising, scores, -np.inf), least, _SECOND_CHOICES)
+    # Long shots only fill the list up, so a crowded scene loses none of its likely boxes.
+    most = max(_MOST_BOXES, int((scores[kept] > _PROMISING_LOGIT).sum()))
+    # The box of a thing must not depend on which labels are asked for, as a few pixels change the second opinion.
+    copies = overlaps(boxes[(kept + others)[:most]], boxes) > _COPY
+    chosen = np.where(copies, whole, -np.inf).argmax(1).tolist()
+    return {index: index not in chosen[: len(kept)] for index in chosen}
+
+
+def _nested(boxes: np.ndarray) -> np.ndarray:
+    """(K, K): whether the first lies in the second as a part would."""
+    sizes = areas(boxes)[:, None]
+    return (shared_areas(boxes, boxes) > _WITHIN * sizes) & (sizes < sizes.T) & (_MOST_PARTS * sizes > sizes.T)
+
+
+def are_one_thing(box: np.ndarray, other: np.ndarray) -> bool:
+    """For two boxes with the same label."""
+    return iou(box, other) > _SAME_LABELS_BOX or max(share_inside(box, other), share_inside(other, box)) > _PART

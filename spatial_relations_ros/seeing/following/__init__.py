@@ -1,1 +1,0 @@
-"""Keeping hold of objects from one keyframe to the next."""

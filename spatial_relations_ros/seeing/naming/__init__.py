@@ -1,1 +1,0 @@
-"""Which label each proposed box has, if any, as a calibrated probability."""

@@ -1,0 +1,151 @@
+"""The relation model on a view's tracks. It rests while its last answer still stands."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..core.geometry.boxes import areas, extent, iou, shared_areas
+from ..core.predicates import columns
+from ..core.scene import SECOND, Prediction, boxes_of
+from ..core.settings import setting
+from ..core.view import SURE_THING, Track, View
+from ..io.rotation import upright
+from ..labels.kinds import is_surface
+from ..models.predictor import Predictor
+from .picture import changed_cells
+from .track import is_large
+
+
+@dataclass(frozen=True)
+class RelateNumbers:
+    max_unlabelled: int = setting(12, "Shown to the model. More dilute its look at the labelled things.", (2, 32))
+    min_touching: float = setting(0.1, "Share of the smaller box within the other. More misses supports.", (0, 0.5))
+    min_support: float = setting(0.65, "Objectness of a box under a labelled thing. More misses trays.", (0.5, 1))
+    min_carrying: float = setting(0.3, "Probability from which a box is under a thing. More keeps parts.", (0.1, 0.6))
+    moved_box_sizes: float = setting(0.02, "From which a box has moved. More misses a lift.", (0.01, 0.1))
+    repainted_share: float = setting(0.1, "Of a box's pixels that change. More misses a small thing.", (0.02, 0.5))
+    settling_s: float = setting(1.0, "For which the model runs after a change. More costs time.", (0.3, 3))
+    settling_runs: int = setting(4, "The same in runs, as reused answers decide no doubtful fact.", (1, 10))
+    recent_s: float = setting(0.5, "For which an answer outlasts small changes. More delays facts.", (0, 1))
+    nudged_box_sizes: float = setting(0.3, "Up to which a change is small. More delays picks.", (0.05, 1))
+
+
+NUMBERS = RelateNumbers()
+_SURFACE_WORD = "table"  # The model knows surfaces by this label.
+Boxes = dict[tuple[str, str], np.ndarray]  # By a track's id and label.
+
+
+class Relater:
+    def __init__(self, predictor: Predictor):
+        self._predictor = predictor
+        self._answer: tuple[Prediction, list[str], Boxes, int] | None = None  # With its ids, its boxes and its stamp.
+        self._reference: tuple[np.ndarray, Boxes, int] | None = None  # The thumbnail and boxes at the last change.
+        self._runs = 0  # Since that change.
+        self._parts: dict[str, np.ndarray] = {}  # By id, the boxes that the model took for false supports.
+
+    def relate(self, view: View, rgb: np.ndarray, small: np.ndarray, may_reuse: bool) -> tuple[Prediction, bool]:
+        """About all of the view's tracks, and whether the model ran. `small` is the frame's thumbnail."""
+        self._parts = {
+            track.id: self._parts[track.id]
+            for track in view.objects
+            if track.id in self._parts and _is_doubtful(track) and iou(self._parts[track.id], np.array(track.box)) > 0.5
+        }
+        chosen = _chosen(view, self._parts, self._predictor.runtime.max_objects)
+        if is_fresh := not (may_reuse and self._stands(view, small, _watched(chosen))):
+            prediction = self._predict(view, rgb, chosen)
+            # A part or a shadow takes the true support's share of the answer, so the model is asked again without it.
+            if parts := _false_supports(prediction, chosen):
+                self._parts |= {track.id: np.array(track.box) for track in parts}
+                prediction = self._predict(view, rgb, chosen := [t for t in chosen if t.id not in self._parts])
+            self._answer = prediction, [track.id for track in chosen], _watched(chosen), view.stamp_ns
+            self._runs += 1
+        assert self._answer
+        return _spread(*self._answer[:2], [track.id for track in view.objects]), is_fresh
+
+    def _predict(self, view: View, rgb: np.ndarray, tracks: list[Track]) -> Prediction:
+        labels = [track.label or _SURFACE_WORD * track.is_surface for track in tracks]
+        return self._predictor.predict(*upright(rgb, boxes_of(tracks), view.rotation), labels=labels)
+
+    def _stands(self, view: View, small: np.ndarray, boxes: Boxes) -> bool:
+        """True if nothing has changed for a while, or little has since a moment ago."""
+        now = view.stamp_ns
+        if not self._reference or now < self._reference[2] or self._has_changed(view, small, boxes):
+            self._reference, self._runs = (small, boxes, now), 0
+        if not self._answer:
+            return False
+        _, _, related, related_ns = self._answer
+        is_settled = now - self._reference[2] >= NUMBERS.settling_s * SECOND and self._runs >= NUMBERS.settling_runs
+        # A user's boxes jitter from frame to frame, and each frame of theirs is worth an answer.
+        is_recent = view.is_followed and 0 <= now - related_ns < NUMBERS.recent_s * SECOND
+        return is_settled or (is_recent and not _have_moved(related, boxes, NUMBERS.nudged_box_sizes))
+
+    def _has_changed(self, view: View, small: np.ndarray, boxes: Boxes) -> bool:
+        assert self._reference
+        picture, before, _ = self._reference
+        if _have_moved(before, boxes, NUMBERS.moved_box_sizes):
+            return True
+        cells, size, watched = changed_cells(picture, small), (view.width, view.height), np.array([*boxes.values()])
+        # An arm that passes over a table changes no relation. So large boxes are watched only if there is no other.
+        is_small = ~is_large(watched := watched.reshape(-1, 4), size)
+        scaled = (watched[is_small] if is_small.any() else watched) * np.tile(np.divide(cells.shape[::-1], size), 2)
+        return any(
+            cells[int(y0) : int(y1) + 1, int(x0) : int(x1) + 1].sum()
+            > NUMBERS.repainted_share * (x1 - x0 + 1) * (y1 - y0 + 1)
+            for x0, y0, x1, y1 in scaled.tolist()
+        )
+
+
+def _chosen(view: View, parts: Collection[str], most: int) -> list[Track]:
+    """The labelled tracks, a surface, and of the others first those that may rest on or carry a labelled thing."""
+    labelled = [track for track in view.objects if track.is_labelled]
+    others = [track for track in view.objects if not (track.is_labelled or track.id in parts)]
+    if not others:
+        return labelled
+    boxes, things = boxes_of(others), boxes_of([track for track in labelled if not is_surface(track.label)])
+    touches = shared_areas(boxes, things) > NUMBERS.min_touching * np.minimum.outer(areas(boxes), areas(things))
+    ranked = [
+        ((track.is_surface, is_touching, track.is_touched, track.objectness), track)
+        for track, is_touching in zip(others, touches.any(1), strict=True)
+        if is_touching or track.objectness >= SURE_THING
+    ]
+    ranked.sort(key=lambda entry: entry[0], reverse=True)
+    return labelled + [track for _, track in ranked[: max(min(NUMBERS.max_unlabelled, most - len(labelled)), 0)]]
+
+
+def _is_doubtful(track: Track) -> bool:
+    return not track.is_labelled and track.objectness < NUMBERS.min_support
+
+
+def _false_supports(prediction: Prediction, tracks: list[Track]) -> list[Track]:
+    if not any(map(_is_doubtful, tracks)):
+        return []
+    resting = [column for name, column in columns(prediction.meanings).items() if name in ("on", "in")]
+    carried = prediction.probabilities[[track.is_labelled for track in tracks]][..., resting].sum(-1)
+    is_under = (carried > NUMBERS.min_carrying).any(0)
+    return [track for track, under in zip(tracks, is_under, strict=True) if under and _is_doubtful(track)]
+
+
+def _watched(chosen: list[Track]) -> Boxes:
+    """The boxes whose changes make the model run again. One restless scrap must not."""
+    return {(t.id, t.label): np.array(t.box) for t in chosen if t.is_labelled or t.objectness >= SURE_THING}
+
+
+def _have_moved(before: Boxes, after: Boxes, share: float) -> bool:
+    """True if the set of tracks changed, or a box moved by more than `share` of its size."""
+    if before.keys() != after.keys():
+        return True
+    old, new = (np.reshape([each[key] for key in after], (-1, 4)) for each in (before, after))
+    return bool((np.abs(new - old).max(1, initial=0) > np.maximum(share * extent(new), 1)).any())
+
+
+def _spread(prediction: Prediction, asked: list[str], ids: list[str]) -> Prediction:
+    """In the order of `ids`, with NaN for the tracks that the model was not asked about."""
+    if asked == ids:
+        return prediction
+    rows = [position for position, key in enumerate(ids) if key in asked]
+    known = prediction.among([asked.index(ids[row]) for row in rows])
+    probabilities = np.full((len(ids), len(ids), len(prediction.predicates)), np.nan, np.float32)
+    holds = np.zeros(probabilities.shape, bool)
+    probabilities[np.ix_(rows, rows)], holds[np.ix_(rows, rows)] = known.probabilities, known.holds
+    return replace(prediction, probabilities=probabilities, holds=holds)
