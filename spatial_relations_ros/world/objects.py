@@ -86,8 +86,8 @@ class WorldObject:
 
     place: Place | None = None  # With one, it is remembered for as long as the robot runs.
     seen_from: np.ndarray | None = None  # The camera's position at its last sighting.
-    _recent_places: deque[tuple[float, ...]] = field(default_factory=lambda: deque(maxlen=_PLACES_KEPT))
-    _is_place_cut: bool = False  # So far, the picture's edge has cut every sighting that gave its place.
+    recent_places: deque[tuple[float, ...]] = field(default_factory=lambda: deque(maxlen=_PLACES_KEPT))
+    is_place_cut: bool = False  # So far, the picture's edge has cut every sighting that gave its place.
 
     @property
     def label(self) -> str:
@@ -164,10 +164,10 @@ class WorldObject:
         """The newcomer has turned out to be this object, so its last sighting is this one's."""
         self.merged_ids = [*self.merged_ids[-3:], newcomer.id]
         if not self.place:
-            self.place, self._recent_places, self._is_place_cut = (
+            self.place, self.recent_places, self.is_place_cut = (
                 newcomer.place,
-                newcomer._recent_places,
-                newcomer._is_place_cut,
+                newcomer.recent_places,
+                newcomer.is_place_cut,
             )
         self.gallery.extend(newcomer.gallery)
         self.hear_label(newcomer.track, view, 0.0)
@@ -193,19 +193,19 @@ class WorldObject:
 
     def put_at(self, place: Place | None) -> None:
         self.place = place
-        self._recent_places.clear()
+        self.recent_places.clear()
 
     def _note_place(self, seen: Place, is_cut: bool) -> None:
-        known = self.place if self._recent_places else None
-        if known and max(known.size) < FURNITURE and is_cut != self._is_place_cut:
+        known = self.place if self.recent_places else None
+        if known and max(known.size) < FURNITURE and is_cut != self.is_place_cut:
             # What the picture's edge leaves of an object is too small and off its middle, so whole sightings win.
             if is_cut and np.linalg.norm(np.subtract(known.position, seen.position)) < 2 * max(known.size):
                 return
-            self._recent_places.clear()
+            self.recent_places.clear()
         # Both a pose's noise and an arm before the object give single wrong places, hence the median.
-        self._recent_places.append((*seen.position, *seen.size))
-        middle = [sorted(values)[len(values) // 2] for values in zip(*self._recent_places, strict=True)]
-        place, known, self._is_place_cut = Place(tuple(middle[:3]), tuple(middle[3:])), self.place, is_cut
+        self.recent_places.append((*seen.position, *seen.size))
+        middle = [sorted(values)[len(values) // 2] for values in zip(*self.recent_places, strict=True)]
+        place, known, self.is_place_cut = Place(tuple(middle[:3]), tuple(middle[3:])), self.place, is_cut
         is_part = known and min(max(known.size), max(place.size)) > FURNITURE and not self.in_transit
         self.place = joined(known, place) if known and is_part else place
 

@@ -1,6 +1,6 @@
 """What the releases wrote still opens.
 
-The files in released/ and its folders second/ and third/ were written by those releases' code, and must never be regenerated.
+The files under released/ were written by those releases' code, and must never be regenerated.
 """
 
 import json
