@@ -197,7 +197,9 @@ def _costs_by_looks(
     is_free = np.array([not (thing.is_settled or _is_in_another_room(thing, view)) for thing in known])
     # Only a name is worth looking for everywhere. Other things are too many, and too alike.
     is_near_enough = np.array([bool(thing.name) for thing in known]) | (fit > NUMBERS.same_place_iou)
-    gate = ((shares_label & is_free & is_near_enough) | is_relabelled) & ~_were_seen_together(newcomers, known)
+    gate = ((shares_label & is_free & is_near_enough) | (is_relabelled & ~shares_label)) & ~_were_seen_together(
+        newcomers, known
+    )
     costs = np.full(gate.shape, np.inf)
     for row, column in np.argwhere(gate).tolist():
         new, old = newcomers[row], known[column]
