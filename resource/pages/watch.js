@@ -102,6 +102,12 @@ function choose(item) {
   $("chosen-label").select();
 }
 
+// A slow answer must not close what the user has chosen since.
+async function actOnChosen(...details) {
+  const item = chosen;
+  if ((await act(...details)) && chosen === item) choose(null);
+}
+
 function smallestAt([x, y]) {
   const area = ({ box }) => (box[2] - box[0]) * (box[3] - box[1]);
   const hits = view.objects.filter(({ box }) => box[0] <= x && x <= box[2] && box[1] <= y && y <= box[3]);
@@ -125,9 +131,9 @@ $("chosen").onsubmit = async (event) => {
   event.preventDefault();
   const [label, { frame, box, name, sight }] = [$("chosen-label").value.trim(), chosen];
   if (name && sight !== "in view") return report(`${name} is not in view, so it cannot be shown here.`, true);
-  if (await act("/show", { frame, box, label, instead: name }, `Following it as ${label}.`)) choose(null);
+  await actOnChosen("/show", { frame, box, label, instead: name }, `Following it as ${label}.`);
 };
-$("reject").onclick = async () => (await act("/reject", { name: chosen.name }, `${chosen.name} is gone.`)) && choose(null);
+$("reject").onclick = () => actOnChosen("/reject", { name: chosen.name }, `${chosen.name} is gone.`);
 $("cancel").onclick = () => choose(null);
 $("add").onsubmit = async (event) => {
   event.preventDefault();
