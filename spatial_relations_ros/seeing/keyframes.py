@@ -137,7 +137,7 @@ def _assign_labels(tracker: Tracker, settings: FollowSettings, detections: Detec
         embeddings = (detections.embeddings[own[number]],) if detections.embeddings.size else ()
         evidence = replace(track.evidence, label=claims[number][0])
         labelled = replace(track, evidence=evidence, embeddings=embeddings, detected_box=box, is_confirmed=True)
-        labelled = replace(labelled, is_surface=is_surface(labelled.label))
+        labelled = replace(labelled, is_surface=is_surface(labelled.label), crop_patch=picture.cut(box, PATCH))
         tracks[number] = labelled.anchored(picture, box)
         # A cup's box had taken in its saucer. The cup keeps its id, and so its name, in the box that fits it.
         wider = (n for n, label in withdrawn.items() if label == labelled.label and are_one_thing(tracks[n].box, box))
