@@ -43,6 +43,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="write --scenes pairs into train/, and a quarter as many of other meshes into test/",
     )
+    parser.add_argument(
+        "--lineups",
+        action="store_true",
+        help="stacks and things that only line up, towers before towers, and seats; a test with --held-out-meshes",
+    )
     parser.add_argument("--no-images", action="store_true", help="boxes and labels only, which is far quicker")
     parser.add_argument(
         "--bag", type=positive, metavar="FRAMES", help="write a labelled bag of a gripper moving blocks, at 10 Hz"
@@ -57,8 +62,9 @@ def run(options: Namespace) -> None:
         write_labelled_bag(options.output, ((shot.rgb, shot.detections, shot.truth) for shot in shots))
         print(options.output)
         return
-    if options.handling and (options.no_images or options.contrastive):
-        raise InputError("--handling goes with neither --no-images nor --contrastive")
+    kinds = [name for name in ("handling", "lineups", "contrastive", "no_images") if getattr(options, name)]
+    if len(kinds) > 1:
+        raise InputError(f"--{kinds[0]} does not go with --{kinds[1].replace('_', '-')}")
     plan = Plan(
         abs(options.seed),
         options.views,
@@ -67,6 +73,7 @@ def run(options: Namespace) -> None:
         not options.no_images,
         options.hard,
         options.handling,
+        lineups=options.lineups,
     )
     if options.contrastive:
         plan = replace(plan, views=1, images=True, contrastive=True)

@@ -12,11 +12,14 @@ from ...core.geometry.boxes import overlaps
 from ...core.records import Record, read_records
 from ...core.scene import boxes_of
 from ...labels.features import GRIPPER, SURFACE, SYNONYM, TRAITS, WHOLE
+from ..simulation.generate import Plan, generate
 from .networks import FOLDS
 
 ARMS, SURFACES = ("gripper", "hand"), ("table", "counter", "desk")
 ABSENT, _MORE_ABSENT = 5, 20  # labels drawn in for each photo
 _RIGHT, _WRONG = 0.45, 0.3  # overlaps with a labelled box. Between them, a box counts neither way.
+_NEAR = 0.08  # the overlap from which a box is a part of a thing, or a pile with it
+_RENDERED = {"lineups": (Plan(11, lineups=True), 120), "filled": (Plan(12, views=1), 120)}  # and how many scenes
 Likeness = Callable[[Sequence[str], Sequence[str]], np.ndarray]
 
 
@@ -27,6 +30,7 @@ class Photo:
     fold: int
     labels: list[str]  # of what is there, and then of what is not
     more_absent: list[str]  # tried only on the crops that `labels` lead to
+    is_rendered: bool = False
 
     def trait_targets(self, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Targets and weights, each (K, TRAITS)."""
@@ -36,7 +40,11 @@ class Photo:
         fit, best = overlaps(boxes, labelled), np.zeros((len(boxes), len(TRAITS)))
         for trait, kind in ((WHOLE, ~is_arm), (GRIPPER, is_arm), (SURFACE, is_surface)):
             best[:, trait] = fit[:, kind].max(1, initial=0)
-        return _graded(best), np.ones_like(best)
+        weights = np.ones_like(best)
+        if self.is_rendered:  # It teaches parts and piles. Its scenery has no boxes, and its arms are unlike real ones.
+            weights[:] = 0
+            weights[:, WHOLE] = fit[:, ~is_arm & ~is_surface].max(1, initial=0) > _NEAR
+        return _graded(best), weights
 
     def label_targets(self, boxes: np.ndarray, labels: Sequence[str], likeness: Likeness) -> tuple[np.ndarray, ...]:
         """Each (K, labels): whether a box has a label, how well it fits that object, and whether the pair counts."""
@@ -73,9 +81,24 @@ def read_photos(labels_file: Path, images: Path, likeness: Likeness) -> list[Pho
         present = sorted({item.label for item in record.objects} - set(ARMS))
         chances = np.array([uses[word] for word in words]) * (likeness(words, present).max(1, initial=0) < SYNONYM)
         absent = rng.choice(words, ABSENT + _MORE_ABSENT, replace=False, p=chances / chances.sum()).tolist()
-        fold = zlib.crc32(str(record.sequence).encode()) % FOLDS
-        photos.append(Photo(images / str(record.image), record, fold, present + absent[:ABSENT], absent[ABSENT:]))
+        photos.append(
+            Photo(images / str(record.image), record, _fold_of(record), present + absent[:ABSENT], absent[ABSENT:])
+        )
     return photos
+
+
+def rendered_photos(work: Path) -> list[Photo]:
+    """Stacks, twins and filled containers. Their boxes are exact, where real labels have few of them."""
+    files = [generate(work / name, scenes, plan) for name, (plan, scenes) in _RENDERED.items()]
+    return [
+        Photo(file.parent / str(record.image), record, _fold_of(record), [], [], is_rendered=True)
+        for file in files
+        for record in read_records(file)
+    ]
+
+
+def _fold_of(record: Record) -> int:
+    return zlib.crc32(str(record.sequence).encode()) % FOLDS
 
 
 def varied(photos: Sequence[Photo], most: int) -> list[Photo]:

@@ -18,14 +18,14 @@ from ...labels.scorer import distinct
 from ...labels.shortlist import LEAST_GATE_LOGIT, shortlist
 from ...labels.weights import VERSION, NamingWeights, Network
 from ...models.finders.owl.finder import OwlFinder
-from ...models.finders.proposals import Proposals
+from ...models.finders.proposals import ARM_LABELS, Proposals
 from ...models.siglip.checker import Checker
 from ...models.store import AnswerStore
 from ...models.towers.text import Vocabulary, unit
 from ...seeing.settings import CHECKER_MODEL, OPEN_VOCABULARY_MODEL
 from ..training.calibrate import platt
 from .networks import FOLDS, Fit, figures, fit_with_folds
-from .photos import ABSENT, Photo, read_photos, varied
+from .photos import ABSENT, Photo, read_photos, rendered_photos, varied
 
 _FITS = {
     "traits": Fit(hidden=64, steps=2500, decay=0.3, dropout=0.15),
@@ -72,6 +72,7 @@ class NamingRecipe:
             AnswerStore(work / "answers").serve(model)
         self._mean_word = np.mean(list(self.weights.checker_words.values()), 0)
         self.photos = read_photos(labels_file, images, self._likeness)
+        self._rendered = rendered_photos(work)
         self.scores: dict[str, Any] = {}
         self._rng = np.random.default_rng(0)
 
@@ -92,7 +93,7 @@ class NamingRecipe:
         about |= {
             "calibrations": weights.calibrations,
             "scores": self.scores,
-            "data": f"real-train, {len(self.photos)} model-labelled photos",
+            "data": f"real-train, {len(self.photos)} model-labelled photos; {len(self._rendered)} rendered ones",
             "commit": commit,
         }
         with replacing(path) as scratch:
@@ -107,7 +108,7 @@ class NamingRecipe:
 
     def _look_at(self, photo: Photo, more: Sequence[str] = ()) -> tuple[np.ndarray, Proposals, tuple[int, int]]:
         rgb = read_photo(photo.path)
-        return rgb, self._finder.propose(rgb, [*photo.labels, *more]), (rgb.shape[1], rgb.shape[0])
+        return rgb, self._finder.propose(rgb, [*photo.labels, *more] or ARM_LABELS), (rgb.shape[1], rgb.shape[0])
 
     def _labels(self, labels: Sequence[str], weights: NamingWeights | None = None) -> Labels:
         return Labels.of(labels, self._checker.vocabulary.embed(labels), weights or self.weights)
@@ -124,18 +125,20 @@ class NamingRecipe:
 
     def _fit_traits(self) -> list[np.ndarray]:
         rows, everything = [], []
-        for photo in tqdm(self.photos, "finding", disable=None):
+        for photo in tqdm([*self.photos, *self._rendered], "finding", disable=None):
             _, proposals, size = self._look_at(photo)
             features, (targets, weights) = trait_features(proposals, size), photo.trait_targets(proposals.boxes)
             assert proposals.everyday_logits is not None
-            best = proposals.everyday_logits.max(1)
-            kept = self._thinned(features, targets, weights, ~targets.any(1) & (best < np.quantile(best, 0.8)))
+            best, counts = proposals.everyday_logits.max(1), weights.any(1)
+            is_easy = ~targets.any(1) & (best < np.quantile(best, 0.8))
+            kept = self._thinned(features[counts], targets[counts], weights[counts], is_easy[counts])
             rows.append((*kept, np.full(len(kept[0]), photo.fold)))
-            everything.append(features.astype(np.float32))
+            everything += [features.astype(np.float32)] * (not photo.is_rendered)
         blind, logits = self._fit("traits", rows, _FITS["traits"])
-        true = np.concatenate([row[1] for row in rows]) > 0.4
+        true, real = np.concatenate([row[1] for row in rows]) > 0.4, sum(len(r[0]) for r in rows[: len(everything)])
         for trait, name in enumerate(TRAITS):
-            self.scores[name] = figures(logits[:, trait], true[:, trait], true[:, trait].sum())
+            self.scores[name] = figures(logits[:real, trait], true[:real, trait], true[:real, trait].sum())
+        self.scores["whole_rendered"] = figures(logits[real:, WHOLE], true[real:, WHOLE], true[real:, WHOLE].sum())
         return [blind[photo.fold](features) for photo, features in zip(self.photos, everything, strict=True)]
 
     def _fit_gate(self, traits: list[np.ndarray]) -> list[Network]:

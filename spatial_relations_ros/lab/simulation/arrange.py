@@ -33,7 +33,7 @@ _CARRIERS: dict[str, dict[str, float]] = {
     "room": {"plate": 2, "bowl": 2, "bin": 2, "book": 2, "box": 2, "tray": 1, "mat": 1},
 }
 _WORKED_WITH = _CARRIERS["table"] | {"see_through_bin": 4, "open_box": 3, "shelf": 0.3}
-_ITEMS = {
+ITEMS = {
     "mesh": 7,
     "block": 3,
     "fruit": 2.5,
@@ -93,7 +93,7 @@ class Arranger:
             if carrier and rng.random() < 0.75:
                 self._load(carrier, setting)
         for _ in range(rng.integers(1, 9 if setting == "floor" else 6)):
-            shape = self._make(_ITEMS)
+            shape = self._make(ITEMS)
             if rng.random() > 0.35 or not self._layout.put_beside(shape, bases[0]):
                 on_base(shape)
         for _ in range(rng.choice(3, p=[0.3, 0.5, 0.2] if setting == "table" else [0.88, 0.12, 0])):
@@ -123,7 +123,7 @@ class Arranger:
             if carrier and rng.random() < 0.7:
                 self._load(carrier, "table")
         for _ in range(rng.integers(1, 5)):
-            shape = self._make(_ITEMS)
+            shape = self._make(ITEMS)
             if rng.random() > 0.35 or not self._layout.put_beside(shape, table):
                 self._layout.put(shape, table, radius)
         things = (*self._layout.things, *self._scenery("table"))
@@ -133,7 +133,7 @@ class Arranger:
         rng, reach = self._rng, self._rng.uniform(1.1, 2.6)
         walls, carriers = furnished_room(self._layout, self._workshop, self._furniture, reach, rng)
         for index in rng.integers(len(carriers), size=rng.integers(8, 15)):
-            shape = self._make(_ITEMS if rng.random() < 0.6 else _CARRIERS["room"])
+            shape = self._make(ITEMS if rng.random() < 0.6 else _CARRIERS["room"])
             self._layout.put(shape.scaled(rng.uniform(1, 2.2)), carriers[index], reach)
         return Arrangement("interior", (*self._layout.things, walls), np.array([0, 0, 0.8]), reach)
 
@@ -179,7 +179,7 @@ class Arranger:
                 self._layout.put(self._workshop.utensil(), carrier)
                 continue
             else:
-                shape = self._make(_CARRIERS[setting] if rng.random() < 0.25 else _ITEMS)
+                shape = self._make(_CARRIERS[setting] if rng.random() < 0.25 else ITEMS)
             limit = span * (rng.uniform(0.5, 0.85) if platform.encloses else rng.uniform(0.7, 1.4))
             if self._hard and not platform.rim and span > 0.08 and rng.random() < 0.3:
                 shape, limit = self._make({"book": 3, "plate": 1, "mat": 1}), 2.2 * span
@@ -210,7 +210,7 @@ class Arranger:
         point = np.append(xy, max([focus[2], *below]) + rng.uniform(*(0.01, 0.07) if self._hard else (0.03, 0.2)))
         action, held = rng.choice(["carry", "grasp", "hover"], p=[0.5, 0.15, 0.35]), None
         if action == "carry":
-            shape = self._make(_ITEMS)
+            shape = self._make(ITEMS)
             shape = shape.scaled(min(1.0, 0.16 / shape.size.max()))
             held = Thing(shape, point, turn(2, rng.uniform(0, 6.3)) @ turn(0, rng.normal(0, 0.2)))
             if not self._layout.add_if_free(held, set()):

@@ -54,7 +54,7 @@ def _attempt(kind: str, rng: np.random.Generator, furniture: Furniture | None) -
     )
     width = base.shape.size[0] * rng.uniform(0.3, 0.55)
     height = base.shape.size[2] * rng.uniform(1.6, 1.85) if KINDS[kind] == "in" else width * rng.uniform(0.8, 1.6)
-    shape = _stretched(shape, np.array([width, width, height]) / [*[shape.size[:2].max()] * 2, shape.size[2]])
+    shape = shape.stretched(np.array([width, width, height]) / [*[shape.size[:2].max()] * 2, shape.size[2]])
     resting = rested(shape, turn(2, rng.uniform(0, 6.3)), rng.normal(0, 0.005, 2), base, base.shape.platforms[0])
     pitch = rng.uniform(*{"held above": (0.45, 0.8), "behind a bowl": (0.16, 0.3), "behind a block": (0.2, 0.38)}[kind])
     target = (base.centre + resting.centre) / 2 + rng.normal(0, 0.01, 3)
@@ -102,15 +102,11 @@ def _twin(kind: str, resting: Thing, base: Thing, camera: Camera, rng: np.random
     if kind == "behind a bowl":
         factor = 1 + (base.shape.size[0] + 1.5 * resting.shape.size[:2].max()) / 2 / np.linalg.norm(ray[:2])
         top = camera.position[2] + factor * (resting.high[2] - camera.position[2])
-        shape = _stretched(resting.shape, np.array([factor, factor, max(top, 0.01) / resting.shape.size[2]]))
+        shape = resting.shape.stretched(np.array([factor, factor, max(top, 0.01) / resting.shape.size[2]]))
         return replace(resting, shape=shape, position=np.append(camera.position[:2] + factor * ray[:2], 0))
     height = resting.position[2] + rng.uniform(0.015, 0.035) if kind == "held above" else 0
     factor = (height - camera.position[2]) / ray[2]
     return replace(resting, shape=resting.shape.scaled(factor), position=camera.position + factor * ray)
-
-
-def _stretched(shape: Shape, factors: np.ndarray) -> Shape:
-    return Shape(shape.label, tuple(part.moved(np.diag(factors)) for part in shape.parts))
 
 
 def _picture(things: list[Thing], camera: Camera, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -20,6 +20,7 @@ from .contrast import contrastive_pair
 from .furniture import Furniture
 from .handling import PARKED, two_moments, working_camera
 from .labels import physical_labels
+from .lineups import KINDS, Lineups, only_doubtful
 from .observe import labelled_record, projected_boxes, visible_boxes
 from .render import Stage
 
@@ -36,6 +37,7 @@ class Plan:
     hard: bool = False
     handling: bool = False  # each scene is seen twice: with a thing held just over its place, and let go
     contrastive: bool = False  # each scene is a pair, which differs only in one relation
+    lineups: bool = False  # stacks, and things that only line up like them
 
 
 def generate(folder: Path, scenes: int, plan: Plan, workers: int = 1) -> Path:
@@ -74,7 +76,7 @@ def _shard_file(folder: Path, shard: range) -> Path:
 
 def _write_shard(folder: Path, plan: Plan, shard: range) -> int:
     cv2.setNumThreads(1)
-    records_of = _pair if plan.contrastive else _moments if plan.handling else _views
+    records_of = _pair if plan.contrastive else _moments if plan.handling else _lineups if plan.lineups else _views
     write_records(
         _shard_file(folder, shard), (record for number in shard for record in records_of(folder, plan, number))
     )
@@ -89,6 +91,21 @@ def _pair(folder: Path, plan: Plan, number: int) -> list[Record]:
         half.record.image, half.record.sequence = f"images/{number:07}-{index}.jpg", f"pair-{plan.seed}-{number}"
         cv2.imwrite(str(folder / half.record.image), half.rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 92])
     return [half.record for half in halves]
+
+
+def _lineups(folder: Path, plan: Plan, number: int) -> list[Record]:
+    """With the held-out meshes they are a test, which has no seats and only the doubtful pairs."""
+    rng, kind = np.random.default_rng([plan.seed, plan.held_out_meshes, number]), KINDS[number % len(KINDS)]
+    if plan.held_out_meshes and kind == "seats":
+        return []
+    records = []
+    for view, (rgb, whole) in enumerate(Lineups(rng, _furniture(plan)).shots(kind)):
+        record = only_doubtful(whole) if plan.held_out_meshes else whole
+        if len(record.objects) > 1 and record.relations:
+            record.image, record.sequence = f"images/{number:07}-{view}.jpg", f"{kind}-{plan.seed}-{number}"
+            cv2.imwrite(str(folder / record.image), rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 92])
+            records.append(record)
+    return records
 
 
 def _moments(folder: Path, plan: Plan, number: int) -> list[Record]:

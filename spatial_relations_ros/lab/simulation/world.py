@@ -1,5 +1,6 @@
 """Shapes, the things placed from them, and cameras. Lengths are metres, and z is up."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -74,6 +75,10 @@ class Shape:
     @property
     def is_see_through(self) -> bool:
         return any(platform.encloses for platform in self.platforms) and self.parts[0].paint.rgba[3] < 0.4
+
+    def stretched(self, factors: Sequence[float] | np.ndarray) -> "Shape":
+        """Along x, y and z. It then carries nothing."""
+        return Shape(self.label, tuple(part.moved(np.diag(factors)) for part in self.parts))
 
     def scaled(self, factor: float) -> "Shape":
         platforms = tuple(

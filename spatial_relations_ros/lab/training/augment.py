@@ -69,6 +69,20 @@ def detected(boxes: np.ndarray, drop: float, rng: np.random.Generator) -> np.nda
     return kept if len(kept) > 1 else np.arange(len(boxes))
 
 
+def scrap_boxes(boxes: np.ndarray, chance: float, rng: np.random.Generator) -> np.ndarray:
+    """Further boxes that a tracker of every thing may give: a part of an object, or one with its neighbour."""
+    scraps = []
+    for box in boxes[rng.random(len(boxes)) < chance * 2 * rng.random()]:
+        size, nearest = box[2:] - box[:2], np.argsort(np.abs(boxes - box).sum(1))[:2]
+        if rng.random() < 0.3:
+            scraps.append([*boxes[nearest, :2].min(0), *boxes[nearest, 2:].max(0)])
+        else:
+            share = rng.uniform(0.25, 0.7, 2)
+            corner = box[:2] + size * (1 - share) * rng.uniform(-0.1, 1.1, 2)
+            scraps.append([*corner, *(corner + size * share)])
+    return np.clip(np.array(scraps, np.float32).reshape(-1, 4), 0, 1)
+
+
 def shifted_features(batch: Batch, strength: float) -> Batch:
     """Move each image's mean feature towards another image's, as in MixStyle (Zhou et al., 2021).
 

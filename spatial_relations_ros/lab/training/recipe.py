@@ -23,6 +23,7 @@ class Augmentation:
     box_noise: float = setting(0.0, "Largest scale of the noise on box edges, as a share of the box.", _SHARE)
     box_errors: float = setting(0.0, "Chance that a box edge is far off.", _SHARE)
     drop: float = setting(0.0, "Chance that an object goes undetected.", _SHARE)
+    scraps: float = setting(0.0, "Chance that an object has a second box, round a part of it or a pile.", _SHARE)
     drop_arms: float = setting(0.0, "Chance that a view's grippers and hands have no boxes, as on a robot.", _SHARE)
     drop_words: float = setting(0.0, "Chance that an example's labels are hidden, and half of it for each one.", _SHARE)
 

@@ -20,7 +20,7 @@ from ...models.runtimes.onnx_export import export_frozen_stage
 from ...models.runtimes.onnx_session import Session
 from ...models.spec import ModelSpec
 from ...models.views import NO_OWNER, PER_OBJECT, Arrays, batch_of, layout, prepare
-from .augment import detected, miscut_boxes, noisy_boxes, vary_view
+from .augment import detected, miscut_boxes, noisy_boxes, scrap_boxes, vary_view
 from .recipe import Augmentation
 
 Sample = tuple[Arrays, np.ndarray]  # a scene's input, and its (N, N, P) labels
@@ -47,7 +47,13 @@ class Samples:
             renumbered = np.full(len(labels) + 1, NO_OWNER)
             renumbered[kept] = np.arange(len(kept))
             arrays["zoom_owners"] = renumbered[arrays["zoom_owners"]]
-        return arrays, labels[kept][:, kept]
+        labels = labels[kept][:, kept]
+        if self._augmentation.scraps:
+            scraps = scrap_boxes(arrays["boxes"], self._augmentation.scraps, rng)
+            added = {"boxes": scraps, "valid": np.ones(len(scraps), "f4"), "words": np.zeros(len(scraps), np.int64)}
+            arrays |= {name: np.concatenate([arrays[name], added[name]]) for name in PER_OBJECT if name in arrays}
+            labels = np.pad(labels, [(0, len(scraps))] * 2 + [(0, 0)], constant_values=UNKNOWN)
+        return arrays, labels
 
     def _view(self, index: int, rng: np.random.Generator) -> Sample:
         example = self.examples[index]

@@ -99,11 +99,12 @@ class _ZoomReader(nn.Module):
 class _Head(nn.Module):
     """Everything that learns."""
 
-    def __init__(self, spec: ModelSpec, channels: int, common: CommonFeatures, width: int, rounds: int, dropout: float):
+    def __init__(self, spec: ModelSpec, channels: int, common: CommonFeatures, graph: PairGraph, dropout: float):
         super().__init__()
+        width = graph.mix.in_features
         self.frame = _FrameReader(channels, width, common.grid, dropout)
         self.zoom = _ZoomReader(channels, width, common.zoom_side, dropout) if spec.preprocessing.zooms else None
-        self.graph = PairGraph(spec, width, rounds)
+        self.graph = graph
 
     def forward(self, batch: Batch, pairs: Tensor) -> Tensor:
         readers = [partial(reader, batch) for reader in (self.frame, self.zoom) if reader is not None]
@@ -114,7 +115,15 @@ class _Head(nn.Module):
 class SceneRelatiViT(RelationModel):
     """Several `heads`, trained apart and then joined, share one backbone pass and average their logits."""
 
-    def __init__(self, spec: ModelSpec, width: int = 96, rounds: int = 3, dropout: float = 0.3, heads: int = 1):
+    def __init__(
+        self,
+        spec: ModelSpec,
+        width: int = 96,
+        rounds: int = 3,
+        dropout: float = 0.3,
+        heads: int = 1,
+        words_settle: bool = False,
+    ):
         super().__init__(spec)
         self.encoder = FrozenEncoder(create_backbone(spec.backbone), spec)
         channels, patch = 2 * self.backbone.embed_dim, self.backbone.patch_embed.patch_size[0]
@@ -125,7 +134,10 @@ class SceneRelatiViT(RelationModel):
         if not 0 <= setup.coarse <= 1:
             raise ModelError(f"`coarse` must be a share from 0 to 1, not {setup.coarse}")
         self.common = CommonFeatures(setup, patch)
-        self.heads = nn.ModuleList(_Head(spec, channels, self.common, width, rounds, dropout) for _ in range(heads))
+        self.heads = nn.ModuleList(
+            _Head(spec, channels, self.common, PairGraph(spec, width, rounds, words_settle), dropout)
+            for _ in range(heads)
+        )
 
     @property
     def backbone(self) -> Any:
