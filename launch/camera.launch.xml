@@ -2,9 +2,9 @@
   <!-- The nodes of one camera. spatial_relations.launch.xml includes this, and declares the other arguments. -->
   <arg name="shares_outputs" default="false" description="Send to the fact_node of the namespace above"/>
 
-  <!-- The bundled detector runs if it is asked for, or if there are classes or examples. The first line defines
-       nothing_to_find_ only when both are empty; an `eval` would run the user's words as Python. -->
-  <let name="nothing_to_find_$(var classes)$(var examples)" value="true"/>
+  <!-- The bundled detector runs if it is asked for, or if it has anything to find. The first line defines
+       nothing_to_find_ only when all three are empty; an `eval` would run the user's words as Python. -->
+  <let name="nothing_to_find_$(var classes)$(var present)$(var examples)" value="true"/>
   <let name="run_detector" value="true"/>
   <let name="run_detector" value="$(var detector)" if="$(var nothing_to_find_ false)"/>
 
@@ -12,6 +12,7 @@
     <param name="use_sim_time" value="$(var use_sim_time)"/>
     <param name="config_file" value="$(var config)" type="str"/>
     <param name="launch_argument_classes" value="$(var classes)" type="str"/>
+    <param name="launch_argument_present" value="$(var present)" type="str"/>
     <param name="launch_argument_examples" value="$(var examples)" type="str"/>
     <param name="launch_argument_rotation" value="$(var rotation)" type="str"/>
     <param name="shares_outputs" value="$(var shares_outputs)"/>

@@ -2,6 +2,7 @@
   <arg name="image" default="image" description="The camera's colour topic, raw or compressed"/>
   <arg name="detections" default="detections" description="The detector's topic"/>
   <arg name="classes" default="" description="Things for the bundled detector to find, as in: cup, saucer, table"/>
+  <arg name="present" default="" description="Things that are there, one label for each, as in: cup, cup, table"/>
   <arg name="examples" default="" description="A folder that keeps the objects shown to it"/>
   <arg name="rotation" default="" description="Degrees clockwise that turn the image upright"/>
   <arg name="depth" default="" description="The camera's depth topic, if it has one"/>

@@ -14,6 +14,9 @@ string blindness         # Why the image shows nothing of the present; empty if 
 bool followed            # Whether the bundled detector follows the things, so that a missing one has moved.
 uint32 cuts              # How often the picture has jumped to another scene.
 string[] labels          # What the bundled detector looks for.
+string[] present         # Those of them that are known to be there, once for each thing.
+string[] offered_labels  # The labels that are missing or doubtful, once for each of their likeliest things.
+float32[] offered_boxes  # x0, y0, x1, y1 of those things.
 float32[] grippers       # x0, y0, x1, y1 of each gripper and hand.
 float32[] left_out       # The same for each thing that there was no room for.
 string limit             # The limit that left those out, in words.

@@ -104,7 +104,11 @@ class Chain:
             self.note(f"frames left out: {error}")
         self._fed_ns = view.stamp_ns if now_ns is None else now_ns
         if self.verifier and rgb is not None:
-            self.changes += self.verifier.consider(view.scene, rgb)
+            changes, heard = self.verifier.consider(view, rgb)
+            self.changes += changes
+            for camera, opinions in heard.items():
+                if detector := self.detectors.get(self._cameras.get(camera, "")):
+                    detector.hear(opinions)
         self.collect_news()
 
     def pass_time(self, now_ns: int, anyway: bool = False) -> bool:

@@ -20,7 +20,6 @@ from .facts.memory import Memory, memory_of
 from .facts.memory_file import MemoryFile
 from .facts.model import CLEAR, HAND_EMPTY, HELD, LOOSE, Fact, FactSettings, Verdict
 from .facts.store import FactStore
-from .facts.verdicts import DOUBTFUL_LABEL
 from .facts.vocabulary import ASKED, ASSERTED, Predicate
 from .planning.inquiry import Inquiry
 from .planning.mapping import read_mapping
@@ -185,9 +184,9 @@ class Knowledge:
         if verdict.epoch != self.epoch:
             raise FactError(f"`{' '.join(verdict.triple)}` changed while it was being verified")
         if verdict.is_about_label:
-            belief = self.facts.listed(verdict.triple[0]).belief
-            if verdict.answer is False and (overrule or belief.probability < DOUBTFUL_LABEL):
-                belief.reject()
+            thing = self.facts.listed(verdict.triple[0])
+            if verdict.answer is not None:
+                thing.belief.hear_verifier(verdict.triple[2] or thing.label, verdict.answer, overrule)
         elif self.facts.attach(verdict) and verdict.triple[1] == HELD:
             thing = self.facts.listed(verdict.triple[0])
             if not attachment.signals and (overrule or attachment.is_doubtful(thing)):

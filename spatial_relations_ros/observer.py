@@ -27,13 +27,13 @@ _REPORT_AFTER_NS = 3 * SECOND
 
 
 class Observer:
-    """Takes `classes`, and any other setting of the nodes, by its name. `detector` is the detector's `model`."""
+    """Takes `classes`, `present` and any other setting by its name. `detector` is the detector's `model`."""
 
     def __init__(self, **settings: object):
-        if isinstance(classes := settings.get("classes"), str | list | tuple) and not any(
-            map(str.strip, map(str, classes))
-        ):
-            raise InputError("classes holds no label; give some, as in: cup, saucer, table")
+        for name in ("classes", "present"):
+            labels = settings.get(name)
+            if isinstance(labels, str | list | tuple) and not any(str(label).strip() for label in labels):
+                raise InputError(f"{name} holds no label; give some, as in: cup, saucer, table")
         self._chain = Chain(config_from([], {name: value for name, value in settings.items() if value is not None}))
         self._knowledge, self._warned = self._chain.knowledge, set[str]()
         self._first_ns: int | None = None

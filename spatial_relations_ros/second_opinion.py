@@ -12,11 +12,14 @@ import numpy as np
 from .core.errors import FactError
 from .core.files import results_folder
 from .core.scene import SECOND, Scene, Triple
+from .core.view import View
 from .facts.model import Fact
 from .knowledge import Knowledge
+from .labels.opinions import Opinions
 from .planning.user_predicates import read_user_predicates
 from .verify.cases import Case
-from .verify.schedule import Agenda, Budget, check_settings
+from .verify.naming import Namer, Naming
+from .verify.schedule import Agenda, Budget, check_settings, share_for_facts
 from .verify.settings import VerifierSettings
 from .verify.verifier import Outcome, Verifier
 
@@ -31,25 +34,40 @@ class SecondOpinion:
         self._settings, self._knowledge, self._run = settings, knowledge, run
         own = read_user_predicates(settings.user_predicates)
         self._questions = own.questions if own else {}
-        self._agenda, self._budget = Agenda(), Budget()
-        self._asking: tuple[Case, Future[Outcome]] | None = None
+        self._agenda, self._budget, self._namer = Agenda(), Budget(), Namer()
+        self._asking: tuple[Case | Naming, Future[Outcome]] | None = None
         self._latest: tuple[Scene, np.ndarray] | None = None
 
-    def consider(self, scene: Scene, rgb: np.ndarray) -> list[Fact]:
-        """After each frame: ask about the most doubtful thing in it, if the budget allows."""
-        self._latest, snapshot = (scene, rgb), self._knowledge.board.snapshot()
-        thresholds = dict(zip(scene.prediction.meanings, scene.prediction.thresholds.tolist(), strict=True))
-        is_free = not self._asking and not self.verifier.client.paused
-        for triple in self._agenda.next(snapshot, thresholds, self._settings, self._questions) if is_free else ():
-            case, seconds = self._case(triple), scene.stamp_ns / SECOND
-            if case and self._budget.allows(case.requests, self._settings.requests_per_minute, seconds):
-                self._budget.spend(case.requests, seconds)
-                self._asking = case, self._run(partial(case.ask, self.verifier, rgb, scene.rotation))
-                break
+    def consider(self, view: View, rgb: np.ndarray) -> tuple[list[Fact], dict[str, Opinions]]:
+        """After each frame: ask what is worth most, if the budget allows. Returns changes, and opinions by camera."""
+        self._latest = view.scene, rgb
+        if not self._asking and not self.verifier.client.paused:
+            self._ask_next(view, rgb)
         if not (self._asking and self._asking[1].done()):
-            return []
+            return [], {}
         (case, answer), self._asking = self._asking, None
-        return self._enter(case, answer.result())
+        if isinstance(case, Case):
+            return self._enter(case, answer.result()), {}
+        self.count(answer.result(), case.requests)
+        return [], {case.camera: self._namer.opinions(case, answer.result())}
+
+    def _ask_next(self, view: View, rgb: np.ndarray) -> None:
+        settings, seconds = self._settings, view.stamp_ns / SECOND
+        is_naming = bool(settings.objects and any(settings.predicates) and view.is_followed and view.labels)
+        naming = self._namer.due(view) if is_naming else None
+        if naming and self._budget.allows(naming.requests, settings.requests_per_minute, seconds):
+            self._budget.spend(naming.requests, seconds)
+            self._asking = naming, self._run(partial(naming.ask, self.verifier, rgb))
+            return
+        thresholds = dict(zip(view.prediction.meanings, view.prediction.thresholds.tolist(), strict=True))
+        for triple in self._agenda.next(
+            self._knowledge.board.snapshot(), thresholds, settings, self._questions, is_naming
+        ):
+            case = self._case(triple)
+            if case and self._budget.allows(case.requests, share_for_facts(settings, is_naming), seconds):
+                self._budget.spend(case.requests, seconds)
+                self._asking = case, self._run(partial(case.ask, self.verifier, rgb, view.rotation))
+                return
 
     def settle(self, triples: Sequence[Triple]) -> None:
         """Ask about these in the latest frame now, whatever the budget."""
@@ -77,5 +95,5 @@ class SecondOpinion:
         if not outcome.server_failed:
             self._agenda.note_asked(case.epoch, case.triple, case.revision)
         with suppress(FactError):  # the fact has changed since the question
-            return self._knowledge.attach(case.verdict(outcome))
+            return self._knowledge.attach(case.evidence(outcome))
         return []

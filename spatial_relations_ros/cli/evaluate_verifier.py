@@ -4,15 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..apps.replay.mistakes import mistakes_of
-from ..apps.replay.player import Player, Selection
-from ..apps.replay.shown import Shown
+from ..apps.replay.player import Player
 from ..apps.replay.sources import open_source
 from ..chain import Chain, Models
-from ..config import Config, read_config
+from ..config import Config
 from ..core.errors import InputError
 from ..core.outputs import guard_outputs
 from ..core.records import read_records
-from .options import add_chain, add_overwrite, add_reading, chain_overrides, given_settings, write_json
+from .chain_options import chain_from
+from .options import add_chain, add_overwrite, add_reading, write_json
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,12 +26,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     guard_outputs([options.json], [options.source, options.labels, options.config, options.objects], options.overwrite)
-    overrides, labels = chain_overrides(options), list(read_records(options.labels))
-    config = read_config(options.config, overrides | {"memory_file": ""})
+    (config, selection), labels = chain_from(options, keeps_shown=False), list(read_records(options.labels))
     if not config.verifier.base_url:
         raise InputError("name the verifier with --base-url and --vlm")
-    selection = Selection(**given_settings(options, Selection), shown=Shown.read(options.objects, keep=False))
-    selection, models = replace(selection, detect=selection.detect or "classes" in overrides), Models(config)
+    config, models = replace(config, facts=replace(config.facts, memory_file="")), Models(config)
 
     def replayed(config: Config) -> tuple[Counter[str], Chain]:
         with open_source(options.source, options.fps) as source:

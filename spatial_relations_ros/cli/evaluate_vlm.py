@@ -11,7 +11,7 @@ from ..lab.evaluation.vlm_benchmark import ReplyLog, ask_all, model_answers, tri
 from ..lab.evaluation.vlm_questions import balanced_questions, read_questions
 from ..models.predictor import Predictor
 from ..verify.methods import parse_method
-from ..verify.questions import picture
+from ..verify.pictures import picture
 from ..verify.settings import ClientSettings
 from .options import add_data, add_settings, given_settings, positive, write_json
 

@@ -1,15 +1,12 @@
 """What `watch` and `mcp` share: the source, and the session that runs it."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 
 from ..apps.live.local import LocalSession
 from ..apps.live.session import Session
-from ..apps.replay.player import Selection
-from ..apps.replay.shown import Shown
-from ..config import read_config
 from ..core.errors import InputError
-from .options import add_chain, add_reading, chain_overrides, given_settings
+from .chain_options import chain_from
+from .options import add_chain, add_reading, chain_overrides
 
 
 def add_source(parser: ArgumentParser) -> None:
@@ -32,7 +29,4 @@ def open_session(options: Namespace) -> Session:
         from ..apps.live.remote import RemoteSession
 
         return RemoteSession(f"/{options.namespace.strip('/')}", options.image_topic)
-    selection = Selection(**given_settings(options, Selection), shown=Shown.read(options.objects))
-    selection = replace(selection, detect=selection.detect or "classes" in overrides)
-    config = replace(read_config(options.config, overrides), store=options.store)
-    return LocalSession(options.source, config, selection, options.fps)
+    return LocalSession(options.source, *chain_from(options), options.fps)

@@ -58,13 +58,17 @@ def add_classes(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--classes", nargs="+", metavar="LABEL", help="find these things, as in: cup saucer 'milk carton'"
     )
+    parser.add_argument(
+        "--present", nargs="+", metavar="LABEL", help="these things are there, one for each label, as in: cup cup table"
+    )
     parser.add_argument("--detector", help="another detector on the hub, or the folder of one")
 
 
 def given_classes(options: Namespace) -> dict[str, object]:
-    if options.classes is not None and not any(name.strip() for name in options.classes):
-        raise InputError("--classes holds no label; give some, as in: --classes cup saucer table")
-    return {name: value for name in ("classes", "detector") if (value := getattr(options, name))}
+    for flag in ("classes", "present"):
+        if (labels := getattr(options, flag)) is not None and not any(name.strip() for name in labels):
+            raise InputError(f"--{flag} holds no label; give some, as in: --{flag} cup saucer table")
+    return {name: value for name in ("classes", "present", "detector") if (value := getattr(options, name))}
 
 
 def add_chain(parser: ArgumentParser) -> None:

@@ -6,19 +6,18 @@ from pathlib import Path
 
 from ..apps.replay.explain import Explanation
 from ..apps.replay.outputs import Events, Facts, Frames, Output, Records, ResultBag, Video
-from ..apps.replay.player import Player, Selection
+from ..apps.replay.player import Player
 from ..apps.replay.run import replay, replay_tables, score_alike, write_replay_report
-from ..apps.replay.shown import Shown
 from ..apps.replay.sources import is_footage, open_source
 from ..config import read_config
 from ..core.errors import InputError, SpatialRelationsError
 from ..core.outputs import guard_outputs
+from .chain_options import chain_from
 from .options import (
     add_chain,
     add_overwrite,
     add_reading,
     chain_overrides,
-    given_settings,
     write_json,
 )
 
@@ -58,8 +57,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     _check(options)
-    overrides = chain_overrides(options)
-    config = read_config(options.config, overrides)
+    overrides, (config, selection) = chain_overrides(options), chain_from(options)
     configs = {options.config.name if options.config else config.relations.model: config}
     if other := options.compare:
         is_config = Path(other).suffix in (".yaml", ".yml")
@@ -69,8 +67,6 @@ def run(options: Namespace) -> int:
             else read_config(options.config, overrides | {"model": other})
         )
     configs = {name: replace(each, store=options.store) for name, each in configs.items()}
-    selection = Selection(**given_settings(options, Selection), shown=Shown.read(options.objects))
-    selection = replace(selection, detect=selection.detect or "classes" in overrides)
     needs_pixels = any((options.output_bag, options.video, options.frames, options.report))
     results = {}
     with open_source(options.bag, options.fps) as bag:

@@ -33,6 +33,14 @@ class Track(SceneObject):
 
 
 @dataclass(frozen=True)
+class Offer:
+    """One of the likeliest things for a label that is missing or doubtful."""
+
+    label: str
+    box: Box
+
+
+@dataclass(frozen=True)
 class View(Scene):
     """The relations of a track that the model was not asked about are NaN."""
 
@@ -45,6 +53,8 @@ class View(Scene):
     cuts: int = 0  # How often the picture has jumped to another scene.
     grippers: tuple[Box, ...] = ()  # Hands too.
     labels: tuple[str, ...] = ()  # That the bundled detector looks for.
+    present: tuple[str, ...] = ()  # Those that are known to be there, once for each thing.
+    offers: tuple[Offer, ...] = ()  # Likeliest first.
     left_out: tuple[Box, ...] = ()  # Things for which there was no room.
     limit: str = ""  # The limit that left them out, in words.
 

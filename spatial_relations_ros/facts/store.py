@@ -3,6 +3,7 @@
 Times are in the clock of the image stamps.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -259,6 +260,9 @@ class FactStore:
             label: f"something that may be a {label} was lost" for thing in things for label in thing.possible_labels
         }
         doubts |= {thing.label: f"{thing.name} was lost" for thing in things if thing.name}
+        named = Counter(thing.label for thing in self._world.objects.values() if thing.name)
+        for label in (label for camera in cameras for label in Counter(camera.view.present) - named):
+            doubts[label] = f"a {label} is present, and has not been found"
         if limits := [camera.view.limit for camera in cameras if camera.view.limit]:
             doubts[ANY_LABEL] = limits[0]
         return NamedObject.unaccounted(doubts)

@@ -10,7 +10,6 @@ from .model import TRUE, Cell, FactSettings, Verdict
 
 DOUBTFUL_MARGIN = 0.1  # by which a doubtful relation's mean probability differs from its threshold, at most
 DOUBTFUL_HELD = 0.1  # by which the confidence of a doubtful `held` differs from a half, at most
-DOUBTFUL_LABEL = 0.8  # an object whose confidence is under this is doubtful
 
 
 class Verdicts:

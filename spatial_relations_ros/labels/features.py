@@ -53,17 +53,25 @@ class Labels:
             embeddings, everyday, likeness, rivals, np.isin(words, ARM_LABELS), surface, weights.references, fits
         )
 
-    def competing(self, logits: np.ndarray, boxes: np.ndarray, crops: np.ndarray, is_second: np.ndarray) -> np.ndarray:
+    def competing(
+        self,
+        logits: np.ndarray,
+        boxes: np.ndarray,
+        crops: np.ndarray,
+        is_second: np.ndarray,
+        is_counted: np.ndarray | bool = False,
+    ) -> np.ndarray:
         """(N, L) logits, each judged alone, as those of a choice. Synonyms, such as cup and mug, do not compete.
 
         Nor does a label that another box in the same crop explains: a cup with a spoon beside it is no less a cup.
+        Boxes do not compete here for a label that `is_counted`, as the assignment knows how many have it.
         """
         own = unit(self.embeddings - self.everyday.mean(0))
         is_apart = shared_areas(boxes, boxes) <= _IN_CROP * np.minimum.outer(areas(boxes), areas(boxes))
         is_near = ~is_apart & (overlaps(boxes, boxes) < 0.8)
         is_explained = (is_near[..., None] & (logits[None] > np.maximum(logits[:, None], 0))).any(1)
         chosen = logits - np.log1p((np.exp(logits) * ~is_explained) @ (own @ own.T < SYNONYM))
-        chosen -= _MAX_RIVAL_PENALTY * _rival_penalty(chosen, is_apart, crops)
+        chosen -= _MAX_RIVAL_PENALTY * _rival_penalty(chosen, is_apart, crops) * np.logical_not(is_counted)
         # A second choice that shares its place and label with a first one is a part of that thing, or a loose box.
         is_likely = (chosen > _LIKELY_LOGIT) & (chosen == chosen.max(1, keepdims=True))
         gives_way = ~is_apart & is_second[:, None] & ~is_second

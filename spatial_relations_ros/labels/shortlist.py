@@ -8,6 +8,7 @@ from ..core.geometry.boxes import areas, iou, overlaps, share_inside, shared_are
 from .kinds import is_surface
 
 LEAST_GATE_LOGIT = -4.0  # about 2%
+_LEAST_PRESENT_LOGIT, _SPARE = -8.0, 1
 _SECOND_CHOICES, _PROMISING_LOGIT = 4, -1.0
 _MOST_BOXES, _SAME_BOX, _COPY = 16, 0.5, 0.7
 _SAME_LABELS_BOX, _PART = 0.35, 0.6  # an overlap, and the share of one box that lies in the other
@@ -27,9 +28,17 @@ def best_apart(boxes: np.ndarray, scores: np.ndarray, least: float, most: int, s
 
 
 def shortlist(
-    boxes: np.ndarray, logits: np.ndarray, names: Sequence[str], whole: np.ndarray, least: float
+    boxes: np.ndarray,
+    logits: np.ndarray,
+    names: Sequence[str],
+    whole: np.ndarray,
+    least: float,
+    counts: Sequence[int] = (),
 ) -> dict[int, bool]:
-    """The boxes, and whether each is only a second choice. `logits` are (K, `names`); `whole` is that trait's."""
+    """The boxes, and whether each is only a second choice. `logits` are (K, `names`); `whole` is that trait's.
+
+    `counts` says how many things are known to have each name.
+    """
     if not logits.size:
         return {}
     labels, scores, least = logits.argmax(1), logits.max(1), max(least, -1e9)
@@ -47,8 +56,13 @@ def shortlist(
     others = best_apart(boxes, np.where(is_promising, scores, -np.inf), least, _SECOND_CHOICES)
     # Long shots only fill the list up, so a crowded scene loses none of its likely boxes.
     most = max(_MOST_BOXES, int((scores[kept] > _PROMISING_LOGIT).sum()))
+    listed = (kept + others)[:most]
+    # A thing that is known to be there has its best few boxes looked at, however poor they are.
+    for column in np.flatnonzero(counts).tolist():
+        best = best_apart(boxes, logits[:, column], _LEAST_PRESENT_LOGIT, counts[column] + _SPARE, _SAME_LABELS_BOX)
+        listed += [index for index in best if overlaps(boxes[[index]], boxes[listed]).max(initial=0) < _SAME_BOX]
     # The box of a thing must not depend on which labels are asked for, as a few pixels change the second opinion.
-    copies = overlaps(boxes[(kept + others)[:most]], boxes) > _COPY
+    copies = overlaps(boxes[listed], boxes) > _COPY
     chosen = np.where(copies, whole, -np.inf).argmax(1).tolist()
     return {index: index not in chosen[: len(kept)] for index in chosen}
 

@@ -80,7 +80,10 @@ class Inquiry:
         return self._literal(Literal(*triple))
 
     def goal(self, text: str) -> Answer:
-        answers = [self._literal(literal) for literal in self.literals(text)]
+        return self.all_of(self.literals(text))
+
+    def all_of(self, literals: Sequence[Literal]) -> Answer:
+        answers = list(map(self._literal, literals))
         truth = all_of([answer.truth for answer in answers])
         deciding = [answer for answer in answers if answer.truth == truth]
         facts = [fact for a in deciding for fact in (a.facts if a.needs_each or truth != TRUE else _newest(a.facts))]
@@ -106,21 +109,36 @@ class Inquiry:
 
     def _literal(self, literal: Literal) -> Answer:
         literal = literal.singular([item.sighting.label for item in self._board.objects])
-        try:
-            facts = self.ask(literal.triple, everything=True)
-        except UnknownObjectError as error:
-            return Answer(UNKNOWN, missing=(error.name,))
+        # `every cup on or in tray` lets each cup have either, so options about one subject are answered together.
+        groups: dict[tuple[str, bool], list[Literal]] = {}
+        for option in literal.options:
+            groups.setdefault((str(option) if option.is_denied else option.subject, option.every), []).append(option)
+        answers = list(map(self._options, groups.values()))
+        truth = any_of([answer.truth for answer in answers])
+        deciding = [answer for answer in answers if answer.truth == truth]
+        return deciding[0] if truth != FALSE else replace(deciding[0], facts=sum((a.facts for a in deciding), ()))
+
+    def _options(self, options: Sequence[Literal]) -> Answer:
+        literal, facts, missing = options[0], list[Fact](), list[str]()
+        for option in options:
+            try:
+                facts += self.ask(option.triple, everything=True)
+            except UnknownObjectError as error:
+                missing.append(error.name)
         truth = any_of([fact.truth for fact in facts])
         if literal.every:
             each = {f.subject: any_of([g.truth for g in facts if g.subject == f.subject]) for f in facts}
             truth = all_of(list(each.values()))
             facts = [fact for fact in facts if each[fact.subject] == truth]
+        if missing and truth != TRUE:
+            return Answer(UNKNOWN, missing=tuple(dict.fromkeys(missing)))
         deciding = tuple(fact for fact in facts if fact.truth == truth)
-        if doubts := self._doubts(literal, truth, facts):
-            return Answer(UNKNOWN, deciding, doubts=doubts)
-        missing = () if facts else (f"second {literal.object}",)
+        found = [self._doubts(option, truth, facts) for option in options if not {*option.triple} & {*missing}]
+        if all(found) if truth == TRUE else any(found):
+            return Answer(UNKNOWN, deciding, doubts=tuple(dict.fromkeys(sum(found, ()))))
+        lacking = () if facts else (f"second {literal.object}",)
         return Answer(
-            _OPPOSITE[truth] if literal.is_denied else truth, deciding, missing, literal.every and truth == TRUE
+            _OPPOSITE[truth] if literal.is_denied else truth, deciding, lacking, literal.every and truth == TRUE
         )
 
     def _doubts(self, literal: Literal, truth: int, deciding: Sequence[Fact]) -> tuple[str, ...]:

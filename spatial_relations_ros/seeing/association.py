@@ -11,7 +11,7 @@ from ..core.scene import NEVER, SECOND
 from ..core.settings import setting
 from ..labels.features import WHOLE
 from .detect import Detections
-from .picture import Picture, histogram, middle_weights
+from .picture import Picture, histogram, middle_weights, shared_colours
 from .track import TrackState, is_large
 
 
@@ -137,7 +137,7 @@ def _gated(scores: np.ndarray, tracks: list[TrackState], detections: Detections,
         )
         most, passed = GATES.max_candidates if track.label else GATES.max_candidates_unlabelled, dict[int, float]()
         for index in possible[np.argsort(-scores[row, possible])[:most]].tolist():
-            shared = [float(np.sqrt(colours_of(index) * anchor.template.colours).sum()) for anchor in track.anchors]
+            shared = [shared_colours(colours_of(index), anchor.template.colours) for anchor in track.anchors]
             similarity, moments = (
                 _similarity_to_first(track, detections, index, shared[0]),
                 (track.anchors[0], *track.backdrops),
@@ -193,13 +193,13 @@ def _are_others(track: TrackState, tracks: list[TrackState], boxes: np.ndarray) 
     return overlaps(boxes, np.reshape(others, (-1, 4))).max(1, initial=0) > 0.5
 
 
-def _similarity_to_first(track: TrackState, detections: Detections, index: int, shared_colours: float) -> float:
+def _similarity_to_first(track: TrackState, detections: Detections, index: int, shared: float) -> float:
     if not (track.embeddings and detections.is_fitted):
         return np.inf
     cosine = max(float(detections.embeddings[index] @ first) for first in track.embeddings[:2])
     growth = float(np.log(extent(detections.boxes[index]) / extent(track.anchors[0].box)))
     doubts = GATES.part_weight * max(-detections.traits[index, WHOLE], 0) + GATES.growth_weight * max(growth - 0.35, 0)
-    return cosine + GATES.colour_weight * (shared_colours - 0.6) - doubts
+    return cosine + GATES.colour_weight * (shared - 0.6) - doubts
 
 
 def _min_similarity(track: TrackState, box: np.ndarray, picture: Picture) -> float:

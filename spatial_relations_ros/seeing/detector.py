@@ -1,5 +1,6 @@
 """The bundled detector: it tracks every thing or, given nothing to look for, finds the classes of a fixed model."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,14 +12,16 @@ from ..core.clock import Stamp, StampGate
 from ..core.errors import InputError
 from ..core.geometry.boxes import STILL, quarter_turns, sides
 from ..core.scene import SECOND, Box, SceneObject, boxes_of, fast_replace
-from ..core.view import NO_RELATIONS, Track, View
+from ..core.view import NO_RELATIONS, Offer, Track, View
 from ..io.rotation import upright
+from ..labels.examples import Cutout
+from ..labels.opinions import Opinions
 from ..models.predictor import checked_boxes, checked_size
 from .blindness import Blindness
-from .examples import Example, load_examples, mark_replaced, save_examples
+from .examples import Example, load_examples, mark_replaced, save_examples, save_views
 from .follower import Follower, Runner, at_once
 from .opening import DetectorModels
-from .report import reported_tracks
+from .report import offers, reported_tracks
 from .settings import FIXED_CLASS_MODEL, MAX_FOLLOWED, DetectorSettings, check_label
 from .tracker import NUMBERS as TRACKER
 
@@ -129,20 +132,43 @@ class Detector:
         turned, boxes = upright(rgb, np.array([each.box for each in examples]).reshape(-1, 4), self.settings.rotation)
         placed = list(zip(examples, boxes, strict=True))
         for each, box in placed:
-            follower.reader.scorer.teach(each.label, turned.copy(), box, is_one=not each.is_rejected)
-        if shown := [(each, box) for each, box in placed if not each.is_rejected]:
-            ids = follower.show(turned, [(each.label, box.astype(float)) for each, box in shown])
-            for track_id in self._shown.keys() & set(ids):
-                mark_replaced(self._shown[track_id])
-            self._shown |= {track_id: each for track_id, (each, _) in zip(ids, shown, strict=True)}
+            self._teach(each, (Cutout(turned.copy(), box), *each.views))
+        shown = [(each, box) for each, box in placed if not each.is_rejected]
+        ids = follower.show(turned, [(each.label, box.astype(float)) for each, box in shown]) if shown else []
+        for track_id, (each, _) in zip(ids, shown, strict=True):
+            self._withdraw(track_id)
+            self._shown[track_id], views = each, follower.examples[track_id].evidence.cutouts
+            self._teach(each, views)
+            save_views(each, views)
         for track_id in self._shown.keys() - follower.examples.keys():
-            mark_replaced(self._shown.pop(track_id))
+            self._withdraw(track_id)
 
     def reject(self, track_id: str) -> None:
-        """This track is not what it was called, and nor is anything that looks like it."""
-        if self.follower and self.follower.reject(track_id) and track_id in self._last_views:
-            rgb, example = self._last_views.pop(track_id)
-            self.show(rgb, [example] if sides(example.box).min() >= _LEAST_SIDE else [])
+        """This track is not what it was called, and nor is anything that looks like one of its views."""
+        if not self.follower or (views := self.follower.reject(track_id)) is None:
+            return
+        self._withdraw(track_id)
+        rgb, example = self._last_views.pop(track_id, (None, None))
+        if rgb is not None and example and sides(example.box).min() >= _LEAST_SIDE:
+            if self.settings.examples:
+                (example,) = save_examples(Path(self.settings.examples).expanduser(), rgb, [example])
+                save_views(example, views)
+            self.show(rgb, [replace(example, views=views)], keep=False)
+
+    def hear(self, opinions: Opinions) -> None:
+        self._following().hear(opinions)
+
+    def _teach(self, example: Example, views: Sequence[Cutout]) -> None:
+        for view in views:
+            self._following().reader.scorer.taught.add(
+                example.label, view.rgb, view.box, not example.is_rejected, example
+            )
+
+    def _withdraw(self, track_id: str) -> None:
+        """The example that this track was shown by no longer holds."""
+        if example := self._shown.pop(track_id, None):
+            mark_replaced(example)
+            self._following().reader.scorer.taught.remove(example)
 
     def never_found(self) -> str:
         """Which labels no object has had, and what to try. Empty if there is none."""
@@ -171,7 +197,7 @@ class Detector:
         return upright(rgb, _NO_BOXES, self.settings.rotation)[0]
 
     def _view(self, follower: Follower, rgb: np.ndarray, turned: np.ndarray, stamp_ns: int) -> View:
-        tracker, labels, motion = follower.tracker, self.settings.labels, follower.take_motion()
+        tracker, settings, motion = follower.tracker, self.settings, follower.take_motion()
         if self.settings.rotation and motion is not None and motion is not STILL:
             corners = np.array(self._turned_back(turned, np.array([0.0, 0, 0, 0, 1, 0, 1, 0, 0, 1, 0, 1])))[:, :2]
             back = np.vstack([np.column_stack([*(corners[1:] - corners[0]), corners[0]]), [0, 0, 1]])
@@ -180,7 +206,7 @@ class Detector:
         left_out = tracker.left_out if follower.has_looked else np.array([[0.0, 0, *turned.shape[1::-1]]])
         is_full = follower.has_looked and len(left_out)
         return View(
-            tuple(self._as_it_came(turned, reported_tracks(tracker, labels, (turned.shape[1], turned.shape[0])))),
+            tuple(self._as_it_came(turned, reported_tracks(tracker, settings, (turned.shape[1], turned.shape[0])))),
             NO_RELATIONS,
             rgb.shape[1],
             rgb.shape[0],
@@ -190,7 +216,9 @@ class Detector:
             is_followed=True,
             cuts=follower.cuts.count,
             grippers=self._turned_back(turned, tracker.grippers),
-            labels=labels,
+            labels=settings.labels,
+            present=tuple(Counter(settings.counts).elements()),
+            offers=tuple(Offer(label, *self._turned_back(turned, box)) for label, box in offers(tracker, settings)),
             left_out=self._turned_back(turned, left_out),
             limit=f"there are more things than the {TRACKER.max_unlabelled} that are tracked" if is_full else "",
         )

@@ -11,12 +11,15 @@ import numpy as np
 
 from ..core.geometry.boxes import STILL, iou, overlaps
 from ..core.scene import NEVER, SECOND
+from ..labels.evidence import LabelEvidence
+from ..labels.examples import Cutout
 from ..labels.kinds import is_surface
-from ..labels.scorer import LabelEvidence
+from ..labels.opinions import Opinions
 from .detect import Detections
 from .ego_motion import Cuts
 from .following import NUMBERS as FOLLOWING
 from .keyframes import KeyframeReader
+from .labelling import hear_opinions
 from .picture import Picture, thumbnail
 from .schedule import Schedule
 from .settings import FollowSettings
@@ -34,6 +37,7 @@ class _Pending:
     """A keyframe that the models are working on."""
 
     result: "Future[Tracker]"
+    heard: Opinions = field(default_factory=dict)  # Those that have come since.
     later: list[Picture] = field(default_factory=list)
     is_late: bool = False
 
@@ -54,6 +58,7 @@ class Follower:
         self.found: set[str] = set()  # The labels that some track has had.
         self.examples: dict[str, TrackState] = {}  # By id, the tracks that were shown, as they began.
         self._introductions: dict[str, Callable[[], tuple[np.ndarray, ...]]] = {}
+        self.is_offline = False  # Then nothing waits for a robot's hardware, and a keyframe's answer counts at once.
         self.restart()
 
     def restart(self) -> None:
@@ -67,7 +72,7 @@ class Follower:
     def lose_sight(self) -> None:
         """The camera showed nothing for a while, or another scene, so anything may have moved."""
         self.tracker.lose_sight()
-        self.has_looked, self._owed_keyframes = False, 0
+        self.has_looked, self._owed_keyframes, self._looks_hard = False, 0, False
         self._look_again()
 
     def find(self, rgb: np.ndarray) -> list[TrackState]:
@@ -82,15 +87,14 @@ class Follower:
         A thing that has a track already keeps it, and so keeps its past.
         """
         rgb, ids = rgb.copy(), list[str]()
-        picture, detections = Picture(rgb, 0, STILL), cache(lambda: self.reader.detect(rgb)[0])
+        picture, detections = Picture(rgb, 0, STILL), cache(lambda: self.reader.detect(rgb, FollowSettings())[0])
         for label, box in examples:
             same = [old for old in self.tracker.tracks if old.id not in ids and _is_shown_by(old, picture, box)]
             same.sort(key=lambda old: (not old.label, -iou(old.box, box)))
             is_new = not same or label in same[0].evidence.rejected  # The world knows a rejection by its track.
             ids.append(self.tracker.new_id() if is_new else same[0].id)
-            track = TrackState(
-                ids[-1], box, NEVER, evidence=LabelEvidence(label, is_shown=True), is_surface=is_surface(label)
-            )
+            evidence = LabelEvidence(label, is_shown=True, cutouts=same[0].evidence.cutouts if same else ())
+            track = TrackState(ids[-1], box, NEVER, evidence=evidence, is_surface=is_surface(label))
             track = track.anchored(picture, box)
             self.tracker.tracks = [*(old for old in self.tracker.tracks if old not in same), track.lost()]
             for old in same:
@@ -100,28 +104,44 @@ class Follower:
         self._look_again()
         return ids
 
-    def reject(self, track_id: str) -> bool:
-        """The thing stays, and never gets its label again. Returns whether there was such a track."""
-        is_there = any(track.id == track_id and track.label for track in self.tracker.tracks)
+    def hear(self, opinions: Opinions) -> None:
+        """A vision-language model's, on the labels of some tracks."""
+        hear_opinions(self.tracker, self.settings, opinions)
+        self._note_labels(self.tracker.tracks)
+        if self._pending:
+            self._pending.heard |= opinions
+
+    def reject(self, track_id: str) -> tuple[Cutout, ...] | None:
+        """The thing stays, and never gets its label again. Returns its views, or None if there is no such track."""
+        views = next((t.evidence.cutouts for t in self.tracker.tracks if t.id == track_id and t.label), None)
         self.tracker.tracks = [
             replace(track, evidence=track.evidence.without_label(for_good=True)) if track.id == track_id else track
             for track in self.tracker.tracks
         ]
         self.examples.pop(track_id, None)
         self._look_again()
-        return is_there
+        return views
 
     def step(self, rgb: np.ndarray, stamp_ns: int) -> None:
-        small, question = thumbnail(rgb), (self.settings.labels, self.settings.min_confidence, rgb.shape)
+        small, question = (
+            thumbnail(rgb),
+            (self.settings, rgb.shape),
+        )
         self._schedule.note_frame(stamp_ns, self.settings.look_period)
         has_news, before, self._small = self._schedule.has_news(small, question), self._small, small
         if not (has_news or self._pending or self._owed_keyframes):
             return
+        self.tracker.tracks = [_at_the_size_of(rgb, track) for track in self.tracker.tracks]
         picture, motion = self.tracker.predict(rgb, stamp_ns), self.tracker.motion
         self._motion = None if motion is None or self._motion is None else motion @ self._motion
         if self.has_looked and before is not None and self.cuts.has_cut(before, small, motion, picture.size):
             self.lose_sight()
         self._work_on_keyframes(rgb, picture, small, question, has_news)
+
+    def look_hard(self) -> None:
+        """The next frame is a keyframe, in which every changed thing is cropped, whether it is still or not."""
+        self._looks_hard = True
+        self._look_again()
 
     def take_motion(self) -> np.ndarray | None:
         """The camera's motion since the last call."""
@@ -142,19 +162,25 @@ class Follower:
             if not (self._schedule.has_waited(period) and pending.result.done()):
                 pending.is_late = self._schedule.has_waited(period)
                 return
-            self._pending, is_late, self.has_looked = None, pending.is_late, True
-            self.tracker.join(pending.result.result(), pending.later)
-            self._note_labels(self.tracker.tracks)
+            is_late = pending.is_late
+            self._take_answer(pending)
         is_calm = has_news and all(_is_calm(track, picture) for track in self.tracker.tracks)
         if (has_news or self._owed_keyframes) and self._schedule.is_due(question, period, is_calm, is_late):
-            is_first = not self.has_looked or not self.best.keys() >= set(self.settings.labels)
+            is_first = self._looks_hard or not self.has_looked or not self.best.keys() >= set(self.settings.labels)
             owed = _SETTLING_KEYFRAMES if has_news else self._owed_keyframes - 1
             self._owed_keyframes = owed if self.has_looked else 0
             shown = {key: self._introductions[key] for key in self.examples}
             work = partial(self.reader.read, rgb, self.tracker.fork(), self.settings, is_first, shown)
             self._pending, self._introductions = _Pending(self._run(work)), shown
             self._schedule.note_keyframe(small, question)
-            self.keyframes += 1
+            self.keyframes, self._looks_hard = self.keyframes + 1, False
+            if self.is_offline:
+                self._take_answer(self._pending)
+
+    def _take_answer(self, pending: _Pending) -> None:
+        self._pending, self.has_looked = None, True
+        self.tracker.join(pending.result.result(), pending.later)
+        self.hear(pending.heard)
 
     def _note_labels(self, tracks: list[TrackState]) -> None:
         self.found |= {track.label for track in tracks if track.label}
@@ -169,6 +195,14 @@ def _embeddings_at(box: np.ndarray, detect: Callable[[], Detections]) -> tuple[n
     fit = overlaps(detections.boxes, box[None])[:, 0]
     best = np.argsort(-fit)[: 2 * bool(detections.embeddings.size)]
     return tuple(detections.embeddings[index] for index in best if fit[index] > max(0.3, 0.8 * fit.max()))
+
+
+def _at_the_size_of(rgb: np.ndarray, track: TrackState) -> TrackState:
+    """A thing that was shown in a picture of another resolution is looked for at this one's."""
+    if track.seen_ns != NEVER or (anchor := track.anchors[0]).warp is not STILL:
+        return track
+    scale = float(np.hypot(*rgb.shape[:2]) / np.hypot(*anchor.picture.size))
+    return track if scale == 1 else track.warped(np.diag([scale, scale, 1]))
 
 
 def _is_shown_by(old: TrackState, picture: Picture, box: np.ndarray) -> bool:

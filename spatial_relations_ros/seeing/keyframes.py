@@ -10,14 +10,14 @@ from scipy.optimize import linear_sum_assignment
 from ..core.geometry.boxes import overlaps
 from ..core.scene import fast_replace
 from ..core.settings import setting
-from ..labels.kinds import is_surface
-from ..labels.scorer import LabelScorer, Shortlist, distinct
-from ..labels.shortlist import are_one_thing
+from ..labels.examples import Cutout
+from ..labels.scorer import LabelScorer, Shortlist
 from ..labels.weights import NamingWeights
 from ..models.finders.proposals import ARM_LABELS, Finder
 from .detect import Detections
+from .labelling import assign_labels
 from .picture import alike
-from .settings import MAX_FOLLOWED, FollowSettings
+from .settings import FollowSettings
 from .track import PATCH, TrackState
 from .tracker import NUMBERS as TRACKER
 from .tracker import Tracker
@@ -42,10 +42,11 @@ class KeyframeReader:
         self.finder.prepare([*labels, *ARM_LABELS])
         self.scorer.prepare(labels)
 
-    def detect(self, rgb: np.ndarray, labels: Sequence[str] = ()) -> tuple[Detections, Shortlist]:
+    def detect(self, rgb: np.ndarray, settings: FollowSettings) -> tuple[Detections, Shortlist]:
+        labels = settings.labels
         proposals, size = self.finder.propose(rgb, [*labels, *ARM_LABELS]), (rgb.shape[1], rgb.shape[0])
         detections = Detections.of_proposals(proposals, labels, size, self._weights)
-        return detections, self.scorer.shortlist(proposals, detections.traits, labels, size)
+        return detections, self.scorer.shortlist(rgb, proposals, detections.traits, labels, settings.least_counts)
 
     def read(
         self, rgb: np.ndarray, tracker: Tracker, settings: FollowSettings, is_first: bool, shown: Introductions
@@ -55,13 +56,14 @@ class KeyframeReader:
             replace(track, embeddings=shown[track.id]()) if track.id in shown and not track.embeddings else track
             for track in tracker.tracks
         ]
-        detections, listed = self.detect(rgb, settings.labels)
+        detections, listed = self.detect(rgb, settings)
         if self._has_checker and detections.is_fitted:
-            detections = replace(detections, resemblance=partial(self.scorer.resemblance, rgb))
+            detections = replace(detections, resemblance=partial(self.scorer.taught.resemblance, rgb))
         tracker.correct(detections, listed.indices)
         rows = _rows_of(tracker.tracks, listed)
         self._score(rgb, tracker, listed, rows, is_first)
-        _assign_labels(tracker, settings, detections, {number: listed.indices[row] for number, row in rows.items()})
+        looks = {n: (listed.boxes[row], detections.embeddings[listed.indices[row]]) for n, row in rows.items()}
+        assign_labels(tracker, settings, looks)
         return tracker
 
     def _score(
@@ -73,7 +75,10 @@ class KeyframeReader:
         before = [track.listed_patch for track in tracks]
         tracks[:] = [fast_replace(track, listed_patch=None) for track in tracks]
         for number, row in rows.items():
-            track, logits = tracks[number], dict(zip(listed.labels, listed.logits[row].tolist(), strict=True))
+            track, logits = (
+                tracks[number],
+                dict(zip(listed.labels, (listed.logits + listed.colours)[row].tolist(), strict=True)),
+            )
             patch, evidence = picture.cut(track.box, PATCH), replace(track.evidence, first_opinion=logits)
             tracks[number] = fast_replace(track, evidence=evidence, listed_patch=patch)
             is_still = _are_alike(patch, before[number], NUMBERS.min_still)
@@ -84,9 +89,8 @@ class KeyframeReader:
         embeddings = self.scorer.checker.embed(rgb, listed.boxes[[rows[number] for number in due]]) if due else ()
         for number, embedding in zip(due, embeddings, strict=True):
             track = tracks[number]
-            tracks[number] = fast_replace(
-                track, evidence=track.evidence.with_crop(embedding), crop_patch=track.listed_patch
-            )
+            evidence = track.evidence.with_crop(embedding).with_cutout(Cutout.of(rgb, listed.boxes[rows[number]]))
+            tracks[number] = fast_replace(track, evidence=evidence, crop_patch=track.listed_patch)
         if scored := sorted(current + due, key=rows.__getitem__):
             crops = np.array([tracks[number].evidence.crops[-1].embedding for number in scored])
             for number, logits in zip(scored, self.scorer.score(listed, [rows[n] for n in scored], crops), strict=True):
@@ -108,39 +112,3 @@ def _rows_of(tracks: list[TrackState], listed: Shortlist) -> dict[int, int]:
     fits *= (fits > TRACKER.same_box_iou) & np.array([track.is_visible for track in tracks], bool)
     pairs = zip(*linear_sum_assignment(-fits), strict=True)
     return {int(number): int(row) for row, number in pairs if fits[row, number]}
-
-
-def _assign_labels(tracker: Tracker, settings: FollowSettings, detections: Detections, own: dict[int, int]) -> None:
-    """Withdraws the labels that no longer hold, and gives the sure ones. `own` has each track's detection."""
-    tracks, picture = tracker.tracks, tracker.picture
-    assert picture
-    withdrawn: dict[int, str] = {}
-    for number, track in enumerate(tracks):
-        if track.label and not track.evidence.bears_out_label(settings.labels, settings.min_confidence):
-            withdrawn[number] = track.label
-            tracks[number] = fast_replace(track, evidence=track.evidence.without_label())
-    taken = [(t.label, t.box) for t in tracks if t.label and (t.is_visible or picture.shows(t.box))]
-    sure = [
-        number
-        for number in own
-        if not tracks[number].label
-        and tracks[number].evidence.crops
-        and tracks[number].evidence.best[1] >= settings.min_confidence
-        and tracks[number].evidence.best[0] in settings.labels
-        and not tracker.is_arm(tracks[number].box)
-    ]
-    sure.sort(key=lambda number: -tracks[number].evidence.best[1])
-    claims = {n: (tracks[n].evidence.best[0], detections.boxes[own[n]]) for n in sure}
-    for number in distinct(claims, taken)[: max(MAX_FOLLOWED - sum(bool(t.label) for t in tracks), 0)]:
-        # The look that earned the label is the one to recognise the thing by.
-        track, box = tracks[number], detections.boxes[own[number]].astype(float)
-        embeddings = (detections.embeddings[own[number]],) if detections.embeddings.size else ()
-        evidence = replace(track.evidence, label=claims[number][0])
-        labelled = replace(track, evidence=evidence, embeddings=embeddings, detected_box=box, is_confirmed=True)
-        labelled = replace(labelled, is_surface=is_surface(labelled.label), crop_patch=picture.cut(box, PATCH))
-        tracks[number] = labelled.anchored(picture, box)
-        # A cup's box had taken in its saucer. The cup keeps its id, and so its name, in the box that fits it.
-        wider = (n for n, label in withdrawn.items() if label == labelled.label and are_one_thing(tracks[n].box, box))
-        if (old := next(wider, None)) is not None:
-            tracks[number], tracks[old] = replace(tracks[number], id=tracks[old].id), replace(tracks[old], id=track.id)
-            del withdrawn[old]

@@ -84,6 +84,11 @@ def histogram(lab: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (spread.ravel() / max(spread.sum(), 1e-9)).astype(np.float32)
 
 
+def shared_colours(first: np.ndarray, second: np.ndarray) -> float:
+    """From 0 to 1: the Bhattacharyya coefficient of two histograms."""
+    return float(np.sqrt(first * second).sum())
+
+
 @cache
 def middle_weights(shape: tuple[int, int]) -> np.ndarray:
     """The middle of a box is the most likely to show the object itself."""

@@ -41,6 +41,9 @@ class Relater:
         self._predictor = predictor
         self._answer: tuple[Prediction, list[str], Boxes, int] | None = None  # With its ids, its boxes and its stamp.
         self._reference: tuple[np.ndarray, Boxes, int] | None = None  # The thumbnail and boxes at the last change.
+        self._last: tuple[np.ndarray, object, Prediction] | None = (
+            None  # The model's latest frame, question and answer.
+        )
         self._runs = 0  # Since that change.
         self._parts: dict[str, np.ndarray] = {}  # By id, the boxes that the model took for false supports.
 
@@ -65,7 +68,15 @@ class Relater:
 
     def _predict(self, view: View, rgb: np.ndarray, tracks: list[Track]) -> Prediction:
         labels = [track.label or _SURFACE_WORD * track.is_surface for track in tracks]
-        return self._predictor.predict(*upright(rgb, boxes_of(tracks), view.rotation), labels=labels)
+        # A frame that is held, as a recording's last one is, asks the same again and again.
+        question = [track.box for track in tracks], labels
+        if not (self._last and self._last[0] is rgb and self._last[1] == question):
+            self._last = (
+                rgb,
+                question,
+                self._predictor.predict(*upright(rgb, boxes_of(tracks), view.rotation), labels=labels),
+            )
+        return self._last[2]
 
     def _stands(self, view: View, small: np.ndarray, boxes: Boxes) -> bool:
         """True if nothing has changed for a while, or little has since a moment ago."""

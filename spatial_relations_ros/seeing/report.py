@@ -8,8 +8,11 @@ import numpy as np
 from ..core.geometry.boxes import areas, clipped, extent, iou, share_inside, sides
 from ..core.settings import setting
 from ..core.view import SURE_THING, Track
-from ..labels.scorer import distinct
+from ..labels.assignment import distinct
+from ..labels.belief import DOUBTFUL_LABEL
 from .detect import NUMBERS as DETECTING
+from .picture import shared_colours
+from .settings import FollowSettings
 from .track import TrackState
 from .tracker import Tracker
 
@@ -25,22 +28,51 @@ class ReportNumbers:
 
 
 NUMBERS = ReportNumbers()
+_OFFERS = 3
 
 
-def reported_tracks(tracker: Tracker, labels: Sequence[str], size: tuple[int, int]) -> list[Track]:
+def reported_tracks(tracker: Tracker, settings: FollowSettings, size: tuple[int, int]) -> list[Track]:
     """The labelled ones come first, in the order in which they were found."""
     visible = [t for t in tracker.tracks if t.is_visible and sides(clipped(t.box, *size)).min() >= 2]
     labelled, known = ([track for track in each if track.label] for each in (visible, tracker.tracks))
     tracks = [_as_track(track, size, index) for index, track in enumerate(labelled)]
+    complete = {label for label, count in settings.counts.items() if sum(t.label == label for t in labelled) >= count}
     has_surface, things = any(track.is_surface for track in tracks), [t for t in labelled if not t.is_surface]
     for track in sorted((t for t in visible if not t.label), key=lambda t: (not t.is_surface, -t.objectness)):
         objectness = float(not has_surface) if track.is_surface else _objectness(track, things)
         if not objectness or (not track.is_surface and tracker.is_arm(track.box)):
             continue
-        if (candidates := _candidates(track, known, labels)) or objectness >= DETECTING.min_objectness:
+        if (
+            candidates := _candidates(track, known, settings.labels, complete)
+        ) or objectness >= DETECTING.min_objectness:
             tracks.append(_as_track(track, size, len(tracks), objectness, candidates))
             has_surface, things = has_surface or track.is_surface, things + [track] * (not track.is_surface)
     return tracks
+
+
+def offers(tracker: Tracker, settings: FollowSettings) -> list[tuple[str, np.ndarray]]:
+    """For each label that is missing or doubtful, the boxes of its likeliest things, for the user to choose from."""
+    found: list[tuple[str, np.ndarray]] = []
+    for label in settings.labels:
+        sure = sum(
+            t.label == label and t.evidence.probabilities.get(label, 0) >= DOUBTFUL_LABEL for t in tracker.tracks
+        )
+        if sure >= settings.counts.get(label, 1):
+            continue
+        tracks = [
+            track
+            for track in tracker.tracks
+            if track.is_visible
+            and label not in track.evidence.rejected
+            and (not track.label or track.evidence.probabilities.get(track.label, 0) < DOUBTFUL_LABEL)
+        ]
+        tracks.sort(key=lambda track: (-track.evidence.logits.get(label, -np.inf), -track.objectness))
+        boxes: list[np.ndarray] = []
+        for track in tracks:
+            if len(boxes) < _OFFERS and all(iou(track.box, box) < NUMBERS.max_iou for box in boxes):
+                boxes.append(track.box)
+        found += [(label, box) for box in boxes]
+    return found
 
 
 def _as_track(
@@ -86,13 +118,16 @@ def _is_part(track: TrackState, whole: TrackState) -> bool:
 
 
 def _shared_colours(track: TrackState, other: TrackState) -> float:
-    return float(np.sqrt(track.anchors[0].template.colours * other.anchors[0].template.colours).sum())
+    return shared_colours(track.anchors[0].template.colours, other.anchors[0].template.colours)
 
 
-def _candidates(track: TrackState, known: list[TrackState], labels: Sequence[str]) -> tuple[str, ...]:
+def _candidates(
+    track: TrackState, known: list[TrackState], labels: Sequence[str], complete: set[str]
+) -> tuple[str, ...]:
     """The labels that the models find possible, and those of the labelled things that it looks like."""
     twins = [other.label for other in known if track.is_sure and _are_twins(track, other)]
-    possible = [label for label in (*track.evidence.candidates(labels), *twins) if label not in track.evidence.rejected]
+    ruled_out = complete | track.evidence.rejected
+    possible = [label for label in (*track.evidence.candidates(labels), *twins) if label not in ruled_out]
     taken = [(other.label, other.box) for other in known if other.is_visible] if possible else []
     return tuple(label for label in dict.fromkeys(possible) if distinct({0: (label, track.box)}, taken))
 

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,6 +20,12 @@ class FollowSettings:
     classes: tuple[str, ...] = setting(
         (), "Things to find, in plain English: a list, or one text with commas.", live=True, text=True
     )
+    present: tuple[str, ...] = setting(
+        (), "Things that are there, with a label repeated for each. No more than so many get it.", live=True, text=True
+    )
+    expected: tuple[str, ...] = setting(
+        (), "Things of which at least one is very likely there. `judge` puts its goals' here.", live=True, text=True
+    )
     min_confidence: float = setting(
         0.65, "How probable it must be that a box has one of the `classes`, before it counts.", (0.01, 1), live=True
     )
@@ -29,8 +37,11 @@ class FollowSettings:
     )
 
     def __post_init__(self) -> None:
-        if any(self.classes) and not self.labels:
-            raise InputError("classes holds no label; give some, as in: cup, saucer, table")
+        for name, texts in (("classes", self.classes), ("present", self.present), ("expected", self.expected)):
+            if any(texts) and not _split(texts):
+                raise InputError(f"{name} holds no label; give some, as in: cup, saucer, table")
+        if (count := sum(self.counts.values())) > MAX_FOLLOWED:
+            raise InputError(f"present lists {count} things, over the limit of {MAX_FOLLOWED}")
         if len(self.labels) > MAX_LABELS:
             raise InputError(f"classes has {len(self.labels)} labels, over the limit of {MAX_LABELS}")
         for label in self.labels:
@@ -38,13 +49,28 @@ class FollowSettings:
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
-        """`classes` one by one, however they were separated, and each only once."""
-        parts = re.split(
-            r"[,;|\n、。]|\s\.|(?<=\w{3})\.(?=\s|$)", unicodedata.normalize("NFKC", ",".join(self.classes))
-        )
-        names = [" ".join(part.split()).strip(" \"'[]“”‘’") for part in parts]  # noqa: RUF001
+        """Those of `present`, `classes` and `expected`, each once, as it was first spelt."""
+        names = _split((*self.present, *self.classes, *self.expected))
         first_spellings = {name.casefold(): name for name in reversed(names)}
-        return tuple(dict.fromkeys(first_spellings[name.casefold()] for name in names if name))
+        return tuple(dict.fromkeys(first_spellings[name.casefold()] for name in names))
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """How many things are known to have each of those."""
+        counts = Counter(name.casefold() for name in _split(self.present))
+        return {label: counts[label.casefold()] for label in self.labels if label.casefold() in counts}
+
+    @cached_property
+    def least_counts(self) -> dict[str, int]:
+        """The same, with one for each label that is only expected."""
+        expected = {name.casefold() for name in _split(self.expected)}
+        return {label: 1 for label in self.labels if label.casefold() in expected} | self.counts
+
+
+def _split(texts: Sequence[str]) -> list[str]:
+    """Labels one by one, however they were separated."""
+    parts = re.split(r"[,;|\n、。]|\s\.|(?<=\w{3})\.(?=\s|$)", unicodedata.normalize("NFKC", ",".join(texts)))
+    return [name for part in parts if (name := " ".join(part.split()).strip(" \"'[]“”‘’"))]  # noqa: RUF001
 
 
 def check_label(label: str) -> None:

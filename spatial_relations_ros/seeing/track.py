@@ -7,7 +7,7 @@ import numpy as np
 from ..core.geometry.boxes import STILL, areas, iou, warped
 from ..core.scene import fast_replace
 from ..core.view import SURE_THING
-from ..labels.scorer import LabelEvidence
+from ..labels.evidence import LabelEvidence
 from .picture import Picture, alike
 from .template import Template
 

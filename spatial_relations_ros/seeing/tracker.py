@@ -11,7 +11,7 @@ from ..core.geometry.boxes import STILL, centre, extent, iou, overlaps
 from ..core.scene import SECOND, fast_replace
 from ..core.settings import setting
 from ..core.view import SURE_THING
-from ..labels.scorer import LabelEvidence
+from ..labels.evidence import LabelEvidence
 from .association import associate, similarities
 from .detect import Detections
 from .ego_motion import EgoMotion, reconciled

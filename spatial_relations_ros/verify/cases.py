@@ -1,7 +1,7 @@
 """One fact as something to ask about: which objects, in which frame, and how. The node and the chain share this."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from ..core.errors import FactError
 from ..core.predicates import PREDICATES
 from ..core.scene import SceneObject, Triple
 from ..facts.board import meant_by
-from ..facts.model import HELD, IS, Snapshot, Verdict
+from ..facts.model import CONFIRMED, HELD, IS, Snapshot, Verdict
 from ..io.rotation import upright_objects
 from .methods import Method, parse_method
 from .object_questions import ask_held, ask_label
@@ -70,6 +70,12 @@ class Case:
         return Verdict(
             self.triple, outcome.verdict, outcome.reason, outcome.reply, self.epoch, self.revision, self.stamp_ns
         )
+
+    def evidence(self, outcome: Outcome) -> Verdict:
+        """What the facts are told. Where the model chose another label, that says more than its no."""
+        if outcome.label:
+            return replace(self.verdict(outcome), triple=(self.triple[0], IS, outcome.label), verdict=CONFIRMED)
+        return self.verdict(outcome)
 
 
 def _one(text: str, snapshot: Snapshot) -> str:

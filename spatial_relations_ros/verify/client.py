@@ -84,8 +84,8 @@ class Client:
             default_headers=dict.fromkeys(private, openai.Omit()),  # type: ignore[arg-type]
         )
         self._lock = threading.Lock()
-        self._failures, self._limit_name = 0, "max_tokens"
-        self._paused_until = 0.0
+        self._failures, self._limit_name, self._thinks = 0, "max_tokens", False
+        self._paused_until, self._refused = 0.0, set[str]()
         self.last_error = ""
 
     @property
@@ -108,7 +108,9 @@ class Client:
         if self.paused:
             raise ServerError(f"paused after repeated failures: {self.last_error}")
         try:
-            reply = self._request(rgb, prompt, max_tokens or self._settings.max_tokens)
+            reply = self._request(
+                rgb, prompt, max_tokens if max_tokens and not self._thinks else self._settings.max_tokens
+            )
         except (openai.OpenAIError, ValueError, AttributeError, TypeError, LookupError) as error:
             with self._lock:
                 self.last_error = self._redacted(self._explain(error))[:400]
@@ -125,32 +127,34 @@ class Client:
         image = {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"}}
         messages: Any = [{"role": "user", "content": [image, {"type": "text", "text": prompt}]}]
         settings = self._settings
-        sampling = {
-            "temperature": settings.temperature,
-            "top_p": settings.top_p,
-            "seed": settings.seed,
-            "max_tokens": max_tokens,
-        }
-        options: dict[str, Any] = {name: value for name, value in sampling.items() if name not in settings.omit}
-        limit, create = options.pop("max_tokens", None), self._openai.chat.completions.with_raw_response.create
+        sampling = {"temperature": settings.temperature, "seed": settings.seed, self._limit_name: max_tokens}
+        # Several hosted models refuse `top_p` beside `temperature`, and 1 changes nothing.
+        sampling |= {"top_p": settings.top_p} if settings.top_p != 1 else {}
+        omitted = {*settings.omit, *self._refused} | ({_NEW_LIMIT} if "max_tokens" in settings.omit else set())
+        options = {name: value for name, value in sampling.items() if name not in omitted}
         try:
-            raw = create(
-                model=settings.vlm, messages=messages, extra_body=limit and {self._limit_name: limit}, **options
+            raw = self._openai.chat.completions.with_raw_response.create(
+                model=settings.vlm, messages=messages, extra_body=options
             )
         except openai.APIStatusError as error:
-            if not (
-                limit
-                and error.status_code in (400, 422)
-                and self._limit_name == "max_tokens"
-                and _REFUSED_LIMIT.search(str(error))
-            ):
+            said = _message_of(error) if error.status_code in (400, 422) else ""
+            if "max_tokens" in options and _REFUSED_LIMIT.search(said):
+                self._limit_name = _NEW_LIMIT
+            elif refused := [name for name in ("top_p", "seed", "temperature") if name in options and name in said]:
+                self._refused |= {refused[0]}
+            else:
                 raise
-            self._limit_name = _NEW_LIMIT
             return self._request(rgb, prompt, max_tokens)
         response = raw.parse()
         if not getattr(response, "choices", None) and (failure := getattr(response, "error", None)):
             raise _GatewayError(failure.get("message", failure) if isinstance(failure, dict) else failure)
         choice, usage = response.choices[0], response.usage
+        tokens = (int(usage.prompt_tokens or 0), int(usage.completion_tokens or 0)) if usage else (0, 0)
+        if choice.finish_reason == "length" and max_tokens < settings.max_tokens:
+            # A model's thinking counts against the limit, so with such a model even short answers get the whole one.
+            self._thinks, again = True, self._request(rgb, prompt, settings.max_tokens)
+            spent = again.prompt_tokens + tokens[0], again.completion_tokens + tokens[1], again.retries + 1
+            return Reply(again.text, again.problem, *spent)
         text, problem = _text_of(choice.message.content).strip(), ""
         if refusal := getattr(choice.message, "refusal", None):
             problem = f"the model refused: {refusal}"
@@ -161,7 +165,6 @@ class Client:
         elif not text:
             thought = any(getattr(choice.message, name, None) for name in ("reasoning", "reasoning_content"))
             problem = "the reply has reasoning but no content" if thought else "the reply is empty"
-        tokens = (int(usage.prompt_tokens or 0), int(usage.completion_tokens or 0)) if usage else (0, 0)
         return Reply(self._redacted(text[:_MAX_REPLY_CHARACTERS]), self._redacted(problem), *tokens, raw.retries_taken)
 
     def _explain(self, error: Exception) -> str:
@@ -173,16 +176,21 @@ class Client:
             return "cannot connect to the server; check base_url"
         if not isinstance(error, openai.APIStatusError):
             return "the server's answer is not a chat completion; check that base_url ends in /v1"
-        said = f"the server answered {error.status_code}: {self._redacted(one_line(error))[:200]}"
+        said = f"the server answered {error.status_code}: {self._redacted(_message_of(error))[:200]}"
         if error.status_code in (401, 403):
             variable = self._key_variable or "of your choice, and name that with api_key_variable"
             return f"{said}; put this server's key in the environment variable {variable}"
-        refused = [name for name in OMITTABLE if error.status_code in (400, 422) and name in str(error)]
-        return f"{said}; leave it out with --omit {refused[0]}, or the parameter omit" if refused else said
+        refused = [name for name in OMITTABLE if error.status_code in (400, 422) and name in _message_of(error)]
+        return f"{said}; leave it out with the parameter omit, as in --set omit=[{refused[0]}]" if refused else said
 
     def _redacted(self, text: str) -> str:
         # Servers repeat the key in their errors. Local ones take placeholders, which would match ordinary words.
         return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
+
+
+def _message_of(error: openai.APIStatusError) -> str:
+    """The library leaves the message out if the server sent it in a list."""
+    return " ".join(str(error.body if isinstance(error.body, list) else error).split())
 
 
 def _text_of(content: str | list[dict[str, str]] | None) -> str:

@@ -6,6 +6,7 @@ the first option, then contradicts itself and changes nothing.
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,12 +27,13 @@ def ask_label(verifier: Verifier, rgb: np.ndarray, item: SceneObject, labels: Se
     own = plain_words(item.label)
     others = [label for label in dict.fromkeys(map(plain_words, labels)) if label != own][: _MOST_LABELS - 1]
     options = [*sorted([own, *others]), NONE_OF_THESE]
-    return _choose(verifier, rgb, item, f"What is the thing in the {MARKS['A'][0]} box?", options, own)
+    outcome, choice = _choose(verifier, rgb, item, f"What is the thing in the {MARKS['A'][0]} box?", options, own)
+    return replace(outcome, label=next((label for label in labels if plain_words(label) == choice != own), ""))
 
 
 def ask_held(verifier: Verifier, rgb: np.ndarray, item: SceneObject) -> Outcome:
     text = f'Which describes the "{plain_words(item.label)}" in the {MARKS["A"][0]} box?'
-    return _choose(verifier, rgb, item, text, HELD_OPTIONS, HELD_OPTIONS[0], silent=HELD_OPTIONS[-1])
+    return _choose(verifier, rgb, item, text, HELD_OPTIONS, HELD_OPTIONS[0], silent=HELD_OPTIONS[-1])[0]
 
 
 def _choose(
@@ -42,7 +44,7 @@ def _choose(
     options: Sequence[str],
     confirming: str,
     silent: str = "",
-) -> Outcome:
+) -> tuple[Outcome, str | None]:
     picture, replies, choices = verifier.picture_of(Question(rgb, text, marked={"A": item})), list[Reply](), set()
     try:
         for order in (options, options[::-1]):
@@ -50,12 +52,12 @@ def _choose(
             replies.append(verifier.client.ask(picture, prompt, _REPLY_TOKENS))
             choices.add(None if replies[-1].problem else _option_in(replies[-1].text, options))
     except ServerError as error:
-        return Outcome(UNVERIFIED, str(error), "", None, *costs_of(replies), server_failed=True)
+        return Outcome(UNVERIFIED, str(error), "", None, *costs_of(replies), server_failed=True), None
     transcript, choice = "\n".join(reply.text for reply in replies), choices.pop()
     if choices or choice in (None, silent):
-        return Outcome(UNVERIFIED, "the two replies name no single option", transcript, None, *costs_of(replies))
+        return Outcome(UNVERIFIED, "the two replies name no single option", transcript, None, *costs_of(replies)), None
     verdict = CONFIRMED if choice == confirming else REJECTED
-    return Outcome(verdict, f"the model chose: {choice}", transcript, choice == confirming, *costs_of(replies))
+    return Outcome(verdict, f"the model chose: {choice}", transcript, choice == confirming, *costs_of(replies)), choice
 
 
 def _option_in(reply: str, options: Sequence[str]) -> str | None:

@@ -22,6 +22,7 @@ DETAILS = {
     "next_to": ("Close", "Is the gap between A and B smaller than the smaller of the two?"),
 }
 ANSWER_RULE = "End with a last line that reads `Answer: yes` or `Answer: no`."
+_MAY_DECLINE = " If you cannot see a boxed object, end with `Answer: unknown`."
 DEFAULT_TEMPLATE = "$instructions\n\n$format\n\n$question"
 
 
@@ -54,7 +55,9 @@ def build_prompt(method: Method, question: Question, template: str = DEFAULT_TEM
         else ""
     )
     filled = Template(template).substitute(
-        instructions=instructions, format=layout + ANSWER_RULE, question=f"Question: {question.text}"
+        instructions=instructions,
+        format=layout + ANSWER_RULE + _MAY_DECLINE * bool(question.marked),
+        question=f"Question: {question.text}",
     )
     return filled.strip() if "Answer:" in filled else f"{filled.strip()}\n{ANSWER_RULE}"
 
@@ -87,7 +90,11 @@ def _steps(method: Method, question: Question, pairs: tuple[str, ...]) -> list[s
             f"From the other objects in the image, take {REFERENCES[method.reference or 'random']}, and call it C."
         )
     order = ", then ".join(f"{first} relative to {second}" for first, second in map(tuple, pairs))
-    steps.append(f"Say where each object is, horizontally, vertically and in depth as the camera sees it: {order}.")
+    # A camera that looks down shows what is further away as higher up, and `on` is checked against real height.
+    axes = "horizontally, vertically and in depth as the camera sees it"
+    if question.marked:
+        axes = "horizontally and in depth as the camera sees it, and vertically by real height above the ground"
+    steps.append(f"Say where each object is, {axes}: {order}.")
     if question.marked and question.predicate in DETAILS:
         steps.append(DETAILS[question.predicate][1])
     steps.append(

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
 from ..core.errors import InputError
@@ -17,7 +16,6 @@ PHRASES = {name: name.replace("_", " ") for name in PREDICATES} | {
     "left_of": "to the left of",
     "right_of": "to the right of",
 }
-MIN_SIDE = 32  # smaller images make some servers fail
 
 
 @dataclass(frozen=True)
@@ -72,34 +70,3 @@ def choose_reference(
         "obvious": np.array([item.score for item in rest]) * np.sqrt(area),
     }[how]
     return rest[int(merit.argmax())]
-
-
-def picture(question: Question, longest_side: int) -> tuple[np.ndarray, float]:
-    """The image as it is sent, with its marks, and the factor by which it was scaled."""
-    height, width = question.rgb.shape[:2]
-    factor = min(max(1.0, 2 * MIN_SIDE / min(width, height)), longest_side / max(width, height))
-    size = (max(MIN_SIDE, round(width * factor)), max(MIN_SIDE, round(height * factor)))
-    canvas = cv2.resize(question.rgb, size, interpolation=cv2.INTER_AREA)
-    tag = max(14, max(size) // 28)
-    corners: list[tuple[int, int]] = []
-    for letter, item in question.marked.items():
-        x0, y0, x1, y1 = (round(v * size[i % 2] / (width, height)[i % 2]) for i, v in enumerate(item.box))
-        cv2.rectangle(canvas, (x0, y0), (x1, y1), MARKS[letter][1], max(2, tag // 9))
-        places = [(x0 - tag, y0 - tag), (x1, y0 - tag), (x1, y1), (x0 - tag, y1)]
-        places = [(min(max(x, 0), size[0] - tag), min(max(y, 0), size[1] - tag)) for x, y in places]
-        corners.append(
-            next((p for p in places if all(np.abs(np.subtract(p, c)).max() >= tag for c in corners)), places[0])
-        )
-    for letter, (x, y) in zip(question.marked, corners, strict=True):
-        cv2.rectangle(canvas, (x, y), (x + tag, y + tag), MARKS[letter][1], -1)
-        cv2.putText(
-            canvas,
-            letter,
-            (x + tag // 6, y + tag * 5 // 6),
-            0,
-            tag / 30,
-            (255, 255, 255),
-            max(1, tag // 10),
-            cv2.LINE_AA,
-        )
-    return canvas, factor

@@ -19,9 +19,10 @@ DECIDED_BY = {
 }
 NEEDS = {"on": ("vertical", 1), "above": ("vertical", 1), "under": ("vertical", -1)}
 _YES_OR_NO = r"(yes|no)\b(?![ \t]*(?:or\b|[/|]|idea|clue|way\b|answer))"
-_STATEMENT = re.compile(
-    r"^\W*(horizontal|vertical|depth)\b[^:\n]*:\W*(?:object )?([ABC]) is (.+?) (?:object )?([ABC])\W*$", re.I | re.M
-)
+_STATEMENT = re.compile(r"\b([ABC]) is (.+?) (?:[Oo]bject )?([ABC])\b")
+_TABLE_ROW = re.compile(r"\W*([ABC])\b[^|ABC]*\|?\s*([ABC])\s*\|(.*)")
+_AXIS = re.compile(r"[\W\d]*(horizontal|vertical|depth)", re.I)
+_NO_CLAIM = re.compile(r"\b(not|neither|slightly|barely|marginally|a (little|bit)|almost|roughly)\b", re.I)
 
 
 @dataclass
@@ -30,6 +31,7 @@ class Reading:
     signs: dict[tuple[str, str], int] = field(default_factory=dict)  # by pair and axis
     detail: bool | None = None
     reasoning: str = ""
+    cannot_tell: bool = False
 
 
 def visible_text(reply: str) -> str:
@@ -45,15 +47,28 @@ def read_reply(reply: str, predicate: str = "") -> Reading:
     reading = Reading(_field(text, r"(?:final )?answer"))
     if bare := re.fullmatch(r"(yes|no)[.!]?", text, re.I):
         reading.answer = bare[1].lower() == "yes"
-    for axis, first, phrase, second in _STATEMENT.findall(text):
-        signs = [sign for sign, words in _SIGNS[axis.lower()].items() if re.search(words, phrase, re.I)]
-        if len(signs) == 1 and not re.search(r"\b(not|neither)\b", phrase, re.I):
-            reading.signs[(first + second).upper(), axis.lower()] = signs[0]
+    reading.cannot_tell = bool(re.search(r"answer:\W*(unknown|unsure|unclear|cannot)\W*$", text, re.I))
+    for line in re.sub(r" ?\([^()\n]*\)", "", re.split(r"reasoning\W*[:\n]", text, flags=re.I)[0]).splitlines():
+        reading.signs |= _signs_in(line)
     if predicate in DETAILS:
         reading.detail = _field(text, DETAILS[predicate][0])
     if found := re.search(r"reasoning:(.*?)(?:answer:|\Z)", text, re.I | re.S):
         reading.reasoning = " ".join(found[1].split())
     return reading
+
+
+def _signs_in(line: str) -> dict[tuple[str, str], int]:
+    """Of a sentence, or of a table's row. A hedged side is none, as the definitions ask for a clear one."""
+    statements, named, signs = _STATEMENT.findall(line), _AXIS.match(line), {}
+    if not statements and (row := _TABLE_ROW.match(line)):
+        statements = [(row[1], cell, row[2]) for cell in row[3].split("|")]
+    for first, phrase, second in statements:
+        for axis in [named[1].lower()] if named else _SIGNS:
+            # Words such as `level` fit any axis, so they count only where the line names one.
+            said = [s for s, words in _SIGNS[axis].items() if (s or named) and re.search(words, phrase, re.I)]
+            if len(said) == 1 and not _NO_CLAIM.search(phrase):
+                signs[first + second, axis] = said[0]
+    return signs
 
 
 def _field(text: str, name: str) -> bool | None:

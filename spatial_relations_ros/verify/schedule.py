@@ -7,7 +7,8 @@ from ..core.errors import InputError
 from ..core.predicates import CONVERSE, PREDICATES, UNKNOWN
 from ..core.scene import SECOND, Triple
 from ..facts.model import HELD, IS, Fact, Snapshot
-from ..facts.verdicts import DOUBTFUL_HELD, DOUBTFUL_LABEL
+from ..facts.verdicts import DOUBTFUL_HELD
+from ..labels.belief import DOUBTFUL_LABEL
 from ..planning.user_predicates import Question
 from .methods import parse_method
 from .settings import VerifierSettings
@@ -23,6 +24,11 @@ def check_settings(settings: VerifierSettings) -> None:
             raise InputError(
                 f"{method.name} takes {requests_needed(method, name)} requests a question; raise requests_per_minute"
             )
+
+
+def share_for_facts(settings: VerifierSettings, is_naming: bool) -> int:
+    """Requests a minute up to which facts are verified unasked. The rest is kept for naming, which is worth more."""
+    return settings.requests_per_minute - is_naming * (settings.requests_per_minute // 2)
 
 
 class Budget:
@@ -48,15 +54,17 @@ class Agenda:
         thresholds: Mapping[str, float],
         settings: VerifierSettings,
         questions: Mapping[str, Question],
+        is_naming: bool = False,
     ) -> list[Triple]:
         """Most pressing first. A wrong object spoils all of its facts, so objects come before relations."""
         facts = [fact.triple for fact in self.due(snapshot, thresholds, settings)]
-        objects = self.doubtful_objects(snapshot) if settings.objects and any(settings.predicates) else []
+        objects = self.doubtful_objects(snapshot, is_naming) if settings.objects and any(settings.predicates) else []
         return [*self.unanswered(snapshot, questions), *objects, *facts]
 
-    def doubtful_objects(self, snapshot: Snapshot) -> list[Triple]:
+    def doubtful_objects(self, snapshot: Snapshot, is_naming: bool) -> list[Triple]:
         doubtful = sorted((o for o in snapshot.objects if o.seen), key=lambda item: item.confidence)
-        due = {(o.name, IS, o.sighting.label): 0 for o in doubtful if o.confidence < DOUBTFUL_LABEL}
+        # The bundled detector's things are all named in one request, so this asks only about a user's own detections.
+        due = {(o.name, IS, o.sighting.label): 0 for o in doubtful if o.confidence < DOUBTFUL_LABEL and not is_naming}
         held = (fact for fact in snapshot.facts if fact.predicate == HELD and fact.seen)
         due |= {fact.triple: fact.revision for fact in held if abs(fact.confidence - 0.5) <= DOUBTFUL_HELD}
         return [triple for triple, revision in due.items() if self._asked.get((snapshot.epoch, triple)) != revision]

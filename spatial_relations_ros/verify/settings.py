@@ -38,7 +38,7 @@ class VerifierSettings(ClientSettings):
     predicates: tuple[str, ...] = setting(
         ("on", "in"), "Predicates to verify unasked; empty verifies only on request.", live=True
     )
-    objects: bool = setting(True, "Also ask what a doubtful object is, and whether a thing is held.", live=True)
+    objects: bool = setting(True, "Also ask which things have the labels, and whether a thing is held.", live=True)
     reply_cache: bool = setting(True, "Without ROS, keep the replies on disk, so that a second run asks nothing.")
     user_predicates: str = setting("", "As for fact_node; its questions are asked here.")
     uncertainty: float = setting(

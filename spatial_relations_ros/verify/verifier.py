@@ -11,8 +11,9 @@ from ..core.names import plain_words
 from ..facts.model import CONFIRMED, REJECTED, UNVERIFIED
 from .client import Client, Reply, ServerError
 from .methods import Method
+from .pictures import close_up, picture
 from .prompts import AXES, DEFAULT_TEMPLATE, DETAILS, build_prompt, check_template
-from .questions import MARKS, PHRASES, Question, picture
+from .questions import MARKS, PHRASES, Question
 from .replies import DECIDED_BY, NEEDS, Reading, contradiction, read_reply, visible_text
 from .settings import ClientSettings
 
@@ -29,6 +30,7 @@ class Outcome:
     completion_tokens: int = 0
     retries: int = 0  # of the requests that got a reply in the end
     server_failed: bool = False
+    label: str = ""  # that the model chose in place of the object's own
 
 
 def requests_needed(method: Method, predicate: str) -> int:
@@ -40,16 +42,16 @@ def requests_needed(method: Method, predicate: str) -> int:
 class Verifier:
     def __init__(self, settings: ClientSettings, cache: Path | None = None):
         self.client = Client(settings, cache)
-        self._image_size = settings.image_size
+        self.image_size = settings.image_size
         self._template = (
             check_template(read_text(Path(settings.template).expanduser())) if settings.template else DEFAULT_TEMPLATE
         )
 
     def picture_of(self, question: Question) -> np.ndarray:
-        return picture(question, self._image_size)[0]
+        return picture(close_up(question), self.image_size)[0]
 
     def verify(self, question: Question, method: Method) -> Outcome:
-        rgb, scale = picture(question, self._image_size)
+        rgb, scale = picture(question := close_up(question), self.image_size)
         replies: list[Reply] = []
         try:
             if method.name == "stepwise":
@@ -60,7 +62,9 @@ class Verifier:
                 reading = Reading() if replies[0].problem else read_reply(text, question.predicate)
         except ServerError as error:
             return Outcome(UNVERIFIED, str(error), "", None, *costs_of(replies), server_failed=True)
-        if reading.answer is None:
+        if reading.cannot_tell:
+            verdict, reason = UNVERIFIED, "the model cannot see enough to tell"
+        elif reading.answer is None:
             verdict, reason = (
                 UNVERIFIED,
                 replies[-1].problem or "the reply has no clear line `Answer: yes` or `Answer: no`",
@@ -70,6 +74,8 @@ class Verifier:
         else:
             verdict = CONFIRMED if reading.answer else REJECTED
             reason = reading.reasoning[:500] or f"the model answered {'yes' if reading.answer else 'no'}"
+            if (method.direct or method.transitive) and method.name != "stepwise" and not reading.signs:
+                reason += " (the reply's relations could not be read, so it was not checked against them)"
         return Outcome(verdict, reason, text, reading.answer, *costs_of(replies))
 
     def _step_by_step(

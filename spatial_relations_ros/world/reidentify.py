@@ -1,5 +1,6 @@
 """Whether a newcomer is an object that was lost, or that another camera sees: costs, a gate, and an assignment."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -64,6 +65,13 @@ def reidentify(
     ages = np.array([now - _since(thing) for thing in newcomers]) / SECOND
     by_place = _costs_by_place(newcomers, unseen, view)
     by_looks, is_in_place = _costs_by_looks(newcomers, unseen, seen, view, ages >= naming_time)
+    # Once all the things of a present label have names, one more can only be one of those.
+    named = Counter(thing.label for thing in (*seen, *unseen) if thing.name)
+    is_surplus = [not t.name and 0 < view.present.count(t.label) <= named[t.label] for t in newcomers]
+    for row, column in np.argwhere(np.outer(is_surplus, [bool(t.name) and not t.is_settled for t in unseen])).tolist():
+        if newcomers[row].label == unseen[column].label and ages[row] >= naming_time:
+            cost = min(by_looks[row, column], 1 + _distance(newcomers[row], unseen[column]) / 2)
+            by_place[row, column] = min(by_place[row, column], cost)
     costs, matches, undecided = np.minimum(np.minimum(by_place, by_looks), _NO_MATCH), {}, set()
     total, pairs = _assignment(costs)
     for row, column in pairs:
@@ -82,7 +90,7 @@ def reidentify(
         rivals = (costs[:, is_possible] < _NO_MATCH).any(1) & (ages < naming_time)
         is_tied = rivals.any() and ages[row] < NUMBERS.patience * naming_time
         may_be_moved = any(_are_twins(thing, other) for other in vacancies.doubted(view.frame_id))
-        if is_tied or may_be_moved or lacks_pose(thing, unseen, view):
+        if is_tied or may_be_moved or is_surplus[row] or lacks_pose(thing, unseen, view):
             undecided.add(thing)
     return Decision(matches, undecided)
 

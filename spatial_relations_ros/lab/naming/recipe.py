@@ -13,8 +13,8 @@ from tqdm import tqdm
 
 from ...core.files import read_text, replacing
 from ...io.photos import read_photo
+from ...labels.assignment import distinct
 from ...labels.features import TRAITS, WHOLE, Labels, checker_features, gate_features, trait_features
-from ...labels.scorer import distinct
 from ...labels.shortlist import LEAST_GATE_LOGIT, shortlist
 from ...labels.weights import VERSION, NamingWeights, Network
 from ...models.finders.owl.finder import OwlFinder

@@ -1,4 +1,4 @@
-"""Scenes in which a stack and two things that only line up have the same boxes, and others that hide what is on what."""
+"""Scenes in which a stack and two things that only line up have the same boxes, towers, and seats."""
 
 import re
 from collections.abc import Iterator

@@ -7,7 +7,7 @@ import numpy as np
 from ...core.errors import InputError
 from ...core.geometry.camera import Lens, checked_pose
 from ...core.scene import Box, Place, Viewpoint, fast_replace
-from ...core.view import Track, View
+from ...core.view import Offer, Track, View
 from ...io.messages.kit import OURS, Kit, Message
 from .relations import from_relation_array, to_relation_array
 
@@ -36,6 +36,9 @@ def to_view(kit: Kit, view: View) -> Message:
         followed=view.is_followed,
         cuts=view.cuts,
         labels=list(view.labels),
+        present=list(view.present),
+        offered_labels=[offer.label for offer in view.offers],
+        offered_boxes=kit.numbers([offer.box for offer in view.offers], "f4"),
         grippers=kit.numbers(view.grippers, "f4"),
         left_out=kit.numbers(view.left_out, "f4"),
         limit=view.limit,
@@ -63,6 +66,8 @@ def from_view(message: Message) -> View:
             is_followed=message.followed,
             cuts=message.cuts,
             labels=tuple(message.labels),
+            present=tuple(message.present),
+            offers=tuple(map(Offer, message.offered_labels, boxes_in(message.offered_boxes))),
             grippers=boxes_in(message.grippers),
             left_out=boxes_in(message.left_out),
             limit=message.limit,

@@ -1,5 +1,6 @@
 """Images in, detections out."""
 
+import json
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +25,7 @@ from ...seeing.examples import Example
 from ...seeing.settings import DetectorSettings
 from ..messages.views import to_view
 from .support.diagnostics import Assessment, Diagnostics, Window
+from .support.giving_up import has_restarted
 from .support.parameters import NODE_OPTIONS, Parameters
 from .support.spin import StartupError
 from .support.subscriptions import MatchedSubscription
@@ -40,6 +42,11 @@ class DetectorNode(Node):
         self._diagnostics = Diagnostics(self, self._assess, ("images", "published", "dropped as too late", "skipped"))
         self._keyframes, self._in_use = ThreadPoolExecutor(1), threading.Lock()
         self.get_logger().info("Loading the detector. The first start also downloads and converts it.")
+        if has_restarted():
+            kept = "What was shown is read from examples" if self._config.settings.examples else "So is what was shown"
+            self.get_logger().warning(
+                f"The node has restarted, and parameters that were set since the launch are gone. {kept}."
+            )
         self._loading = in_background(self._load)
         self._newest: ImageMessage | None = None
         self._worker: Worker[tuple[ImageMessage, int]] = Worker(self._publish, self._diagnostics.skipped)
@@ -105,10 +112,13 @@ class DetectorNode(Node):
             return
         try:
             with self._in_use:
-                if not message.rejected_id:  # its sender has stored it already
+                is_mine = self._newest is not None and self._newest.header.frame_id == message.camera
+                if message.label:  # Its sender has stored it already.
                     example = Example(message.label, np.array(message.box))
                     self._loading.result().show(decode_image(message.image), [example], keep=False)
-                elif self._newest is not None and self._newest.header.frame_id == message.camera:
+                elif is_mine and message.opinions:
+                    self._loading.result().hear(json.loads(message.opinions))
+                elif is_mine:
                     self._loading.result().reject(message.rejected_id)
         except (SpatialRelationsError, OSError) as error:
             self._diagnostics.problem(f"A correction was not taken: {explain(error)}.")

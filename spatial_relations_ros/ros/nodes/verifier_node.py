@@ -1,5 +1,6 @@
 """Doubtful facts in, a vision-language model's verdicts out."""
 
+import json
 import time
 from collections import deque
 from contextlib import suppress
@@ -21,10 +22,12 @@ from ...io.messages.protocols import ImageMessage
 from ...io.pairing import ImageBuffer
 from ...planning.user_predicates import read_user_predicates
 from ...verify.cases import Case
-from ...verify.schedule import Agenda, Budget, check_settings
+from ...verify.naming import Namer, Naming
+from ...verify.schedule import Agenda, Budget, check_settings, share_for_facts
 from ...verify.settings import VerifierSettings
 from ...verify.verifier import Outcome, Verifier
 from ..messages.facts import from_fact_array, to_verdict, triple_of
+from ..messages.views import VIEW_TYPE, from_view
 from .support.diagnostics import Assessment, Diagnostics, Window
 from .support.parameters import NODE_OPTIONS, Parameters
 from .support.subscriptions import LATCHED, MatchedSubscription
@@ -37,7 +40,7 @@ _MAX_REQUESTS_WAITING = 8
 
 @dataclass
 class _Job:
-    case: Case
+    case: Case | Naming
     image: ImageMessage
     answered: Future
     outcome: Outcome | None = None
@@ -53,17 +56,21 @@ class VerifierNode(Node):
         self._questions = own.questions if own else {}
         self._agenda, self._budget, self._images = Agenda(), Budget(), ImageBuffer()
         self._snapshot: Snapshot | None = None
+        self._namer = Namer()
+        self._latest_view: msg.CameraView | None = None
         self._thresholds: dict[str, float] = {}
         self._rotation = self._prompt_tokens = self._reply_tokens = 0
         self._queue: deque[_Job] = deque()  # the worker has the first
         self._worker: Worker[_Job] = Worker(self._ask, self._fail)
 
         self._verdicts = self.create_publisher(msg.Verdict, "verdicts", 10)
+        self._corrections = self.create_publisher(msg.Correction, "corrections", 10)
         self._diagnostics = Diagnostics(
             self, self._assess, ("images", "confirmed", "rejected", "unverified", "skipped")
         )
         self._camera = MatchedSubscription(self, "image", IMAGE_TYPES, self._on_image)
         MatchedSubscription(self, "relations", (OURS + "RelationArray",), self._on_relations, depth=1)
+        MatchedSubscription(self, "camera_views", (VIEW_TYPE,), self._on_view, depth=1)
         self.create_subscription(msg.FactArray, "facts", self._on_facts, LATCHED)
         self.create_service(
             srv.VerifyRelation, "verify_relation", self._on_request, callback_group=ReentrantCallbackGroup()
@@ -83,6 +90,9 @@ class VerifierNode(Node):
             message.rotation,
         )
 
+    def _on_view(self, message: msg.CameraView) -> None:
+        self._latest_view = message if message.followed and message.labels else None
+
     def _on_facts(self, message: msg.FactArray) -> None:
         try:
             self._snapshot = from_fact_array(message)
@@ -95,7 +105,9 @@ class VerifierNode(Node):
         try:
             if len(self._queue) >= _MAX_REQUESTS_WAITING:
                 raise FactError(f"{len(self._queue)} questions are already waiting for the server")
-            response.verdict = await self._enqueue(triple_of(request)).answered
+            response.verdict = await self._enqueue(
+                triple_of(request), self._config.settings.requests_per_minute
+            ).answered
             response.success = True
         except SpatialRelationsError as error:
             response.error = str(error)
@@ -107,23 +119,32 @@ class VerifierNode(Node):
             if self._queue:
                 self._worker.submit(self._queue[0])
         if self._snapshot and not self._queue and not self._verifier.client.paused:
-            settings = self._config.settings
-            for triple in self._agenda.next(self._snapshot, self._thresholds, settings, self._questions):
-                with suppress(FactError):  # over budget, or its image is gone: a later tick tries again
-                    self._enqueue(triple)
-                    break
+            self._ask_next(self._snapshot, self._config.settings)
 
-    def _enqueue(self, triple: Triple) -> _Job:
+    def _ask_next(self, snapshot: Snapshot, settings: VerifierSettings) -> None:
+        """What is over the budget, or whose image is gone, is tried again on a later tick."""
+        is_naming = bool(settings.objects and any(settings.predicates) and self._latest_view)
+        with suppress(FactError, InputError):
+            if is_naming and (naming := self._namer.due(from_view(self._latest_view))):
+                self._submit(naming, "the things to name", settings.requests_per_minute)
+                return
+        for triple in self._agenda.next(snapshot, self._thresholds, settings, self._questions, is_naming):
+            with suppress(FactError):
+                self._enqueue(triple, share_for_facts(settings, is_naming))
+                return
+
+    def _enqueue(self, triple: Triple, per_minute: int) -> _Job:
         snapshot, settings = self._snapshot, self._config.settings
         if snapshot is None:
             raise FactError("no facts have arrived; is fact_node running?")
         case = Case.of(triple, snapshot, settings.method, {name: each.ask for name, each in self._questions.items()})
+        return self._submit(case, " together with ".join(filter(None, triple[::2])), per_minute)
+
+    def _submit(self, case: Case | Naming, things: str, per_minute: int) -> _Job:
         if (image := self._images.nearest(case.stamp_ns)) is None:
-            raise FactError(f"no recent image shows {' together with '.join(filter(None, triple[::2]))}")
-        if not self._budget.allows(case.requests, settings.requests_per_minute, time.monotonic()):
-            raise FactError(
-                f"the budget of {settings.requests_per_minute} requests a minute is spent; see requests_per_minute"
-            )
+            raise FactError(f"no recent image shows {things}")
+        if not self._budget.allows(case.requests, per_minute, time.monotonic()):
+            raise FactError(f"the budget of {per_minute} requests a minute is spent; see requests_per_minute")
         self._budget.spend(case.requests, time.monotonic())
         job = _Job(case, image, Future(executor=self.executor))
         self._queue.append(job)
@@ -132,7 +153,10 @@ class VerifierNode(Node):
         return job
 
     def _ask(self, job: _Job) -> None:
-        job.outcome = job.case.ask(self._verifier, decode_image(job.image), self._rotation)
+        case, rgb = job.case, decode_image(job.image)
+        job.outcome = (
+            case.ask(self._verifier, rgb, self._rotation) if isinstance(case, Case) else case.ask(self._verifier, rgb)
+        )
 
     def _fail(self, error: Exception) -> None:
         self._diagnostics.skipped(error)
@@ -142,11 +166,15 @@ class VerifierNode(Node):
         self._budget.spend(outcome.retries, time.monotonic())
         if outcome.server_failed:
             self._budget.spend(self._config.settings.retries, time.monotonic())
+        case, camera = job.case, job.image.header.frame_id
+        if isinstance(case, Naming):
+            if opinions := self._namer.opinions(case, outcome):
+                self._corrections.publish(msg.Correction(camera=case.camera, opinions=json.dumps(opinions)))
         else:
-            self._agenda.note_asked(job.case.epoch, job.case.triple, job.case.revision)
-        message = to_verdict(ROS, job.case.verdict(outcome), job.image.header.frame_id)
-        self._verdicts.publish(message)
-        job.answered.set_result(message)
+            if not outcome.server_failed:
+                self._agenda.note_asked(case.epoch, case.triple, case.revision)
+            self._verdicts.publish(to_verdict(ROS, case.evidence(outcome), camera))
+            job.answered.set_result(to_verdict(ROS, case.verdict(outcome), camera))
         self._prompt_tokens += outcome.prompt_tokens
         self._reply_tokens += outcome.completion_tokens
         self._diagnostics.count(outcome.verdict)

@@ -4,6 +4,7 @@ import hashlib
 import os
 import sys
 import threading
+from pathlib import Path
 
 from ....core.files import cache_folder
 
@@ -18,7 +19,7 @@ def give_up(cause: str, stop: threading.Event) -> int:
     Humble's launch restarts a node for ever, whatever its status. So after a few tries the node waits instead.
     """
     print(cause, file=sys.stderr, flush=True)
-    if os.environ.get(RESPAWNS) and _count_failed_start() >= MAX_FAILED_STARTS:
+    if os.environ.get(RESPAWNS) and _count("failed-starts", MAX_FAILED_STARTS) >= MAX_FAILED_STARTS:
         advice = f"It stays idle. Mend that and launch again, or run `kill {os.getpid()}` to restart only this node."
         print(advice, file=sys.stderr, flush=True)
         while not stop.wait(_REMINDER_SECONDS):
@@ -26,14 +27,21 @@ def give_up(cause: str, stop: threading.Event) -> int:
     return 1
 
 
-def _count_failed_start() -> int:
+def has_restarted() -> bool:
+    """Call this once, at the start. True if this launch has started the node before."""
+    return bool(os.environ.get(RESPAWNS)) and _count("starts", 1) > 1
+
+
+def _count(kind: str, if_unwritable: int) -> int:
     """Counts in a file, for this command line under this launch process."""
-    key = hashlib.sha256(repr((os.getppid(), sys.argv)).encode()).hexdigest()[:16]
-    tally = cache_folder() / "failed-starts" / key
+    key = hashlib.sha256(
+        repr((os.getppid(), Path(f"/proc/{os.getppid()}").stat().st_ctime_ns, sys.argv)).encode()
+    ).hexdigest()[:16]
+    tally = cache_folder() / kind / key
     try:
         tally.parent.mkdir(parents=True, exist_ok=True)
         with tally.open("ab") as file:
             file.write(b".")
             return file.tell()
     except OSError:
-        return MAX_FAILED_STARTS
+        return if_unwritable

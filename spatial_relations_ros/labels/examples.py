@@ -1,0 +1,90 @@
+"""What the user showed or rejected, as evidence on whatever looks like it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+
+from ..core.geometry.boxes import around, centre, clipped, sides
+from ..core.settings import setting
+from ..models.siglip.checker import Checker
+
+
+@dataclass(frozen=True)
+class ExampleNumbers:
+    same_cosine: float = setting(0.9, "From which a crop shows an example. More misses its views.", (0.8, 0.99))
+    same_shape: float = setting(0.5, "Ratio of aspect ratios from which it does. Less seizes neighbours.", (0.2, 0.9))
+    alike_cosine: float = setting(0.84, "From which a crop gains by an example. Less seizes look-alikes.", (0.7, 0.9))
+    alike_logit: float = setting(1.5, "That gain, just short of showing the example.", (0, 4))
+    taught_logit: float = setting(3.0, "Of a crop that shows an example. More outweighs other views.", (1, 6))
+
+
+NUMBERS = ExampleNumbers()
+UNLIKELY_LOGIT = -10.0
+_CONTEXT, _MAX_SIDE = 1.4, 320  # A cutout has more context than the checker's crop, and twice its pixels.
+
+
+@dataclass(frozen=True, eq=False)
+class Cutout:
+    """One view of a thing. It is small enough to keep, and the checker sees in it what it saw in the frame."""
+
+    rgb: np.ndarray
+    box: np.ndarray
+
+    @classmethod
+    def of(cls, rgb: np.ndarray, box: np.ndarray) -> "Cutout":
+        square = around(centre(box), np.full(2, _CONTEXT * sides(box).max() + 2))
+        x0, y0, x1, y1 = np.rint(clipped(square, rgb.shape[1], rgb.shape[0])).astype(int).tolist()
+        scale = min(1.0, _MAX_SIDE / max(x1 - x0, y1 - y0))
+        size = max(round(scale * (x1 - x0)), 1), max(round(scale * (y1 - y0)), 1)
+        part = cv2.resize(rgb[y0:y1, x0:x1], size, interpolation=cv2.INTER_AREA)
+        return cls(part, clipped(scale * (box - [x0, y0, x0, y0]), *size))
+
+
+@dataclass(frozen=True)
+class _Taught:
+    label: str
+    is_one: bool
+    aspect: float
+    embedding: Callable[[], np.ndarray]
+    key: object
+
+
+class Taught:
+    def __init__(self, checker: Callable[[], Checker]):
+        self._checker, self._all = checker, list[_Taught]()
+
+    def add(self, label: str, rgb: np.ndarray, box: np.ndarray, is_one: bool, key: object = None) -> None:
+        """What looks like this box has the label or, if not `is_one`, never has. `key` is for `remove`."""
+        embedding = cache(lambda: self._checker().embed(rgb, box[None])[0])
+        self._all = [*self._all, _Taught(label.casefold(), is_one, _aspect(box), embedding, key)]
+
+    def remove(self, key: object) -> None:
+        self._all = [each for each in self._all if each.key != key]
+
+    def resemblance(self, rgb: np.ndarray, label: str, box: np.ndarray) -> float:
+        """The cosine of this box's crop to the nearest thing that was shown with this label."""
+        shown = [each.embedding() for each in self._all if each.is_one and each.label == label.casefold()]
+        return float(max(np.array(shown) @ self._checker().embed(rgb, box[None])[0])) if shown else 1.0
+
+    def corrected(self, logits: dict[str, float], embedding: np.ndarray, box: np.ndarray) -> dict[str, float]:
+        """The user's word wins, and a later one over an earlier. A label that was rejected gets minus infinity."""
+        result = dict(logits)
+        for each in self._all:
+            cosine, own = float(embedding @ each.embedding()), [w for w in logits if w.casefold() == each.label]
+            # A crop is square, so that of a spoon is much the same as that of the saucer under it.
+            has_its_shape = abs(_aspect(box) - each.aspect) < -np.log(NUMBERS.same_shape)
+            if cosine > NUMBERS.same_cosine and has_its_shape and each.is_one:
+                result = {w: max(z, NUMBERS.taught_logit) if w in own else UNLIKELY_LOGIT for w, z in logits.items()}
+            elif cosine > NUMBERS.same_cosine and has_its_shape:
+                result |= dict.fromkeys(own, -np.inf)
+            elif each.is_one:
+                gain = np.interp(cosine, (NUMBERS.alike_cosine, NUMBERS.same_cosine), (0, NUMBERS.alike_logit))
+                result |= {w: max(result[w], logits[w] + float(gain)) for w in own if result[w] > UNLIKELY_LOGIT}
+        return result
+
+
+def _aspect(box: np.ndarray) -> float:
+    return float(np.subtract(*np.log(np.maximum(sides(box), 1))))
