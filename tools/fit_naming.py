@@ -1,4 +1,7 @@
-"""Fit the naming networks, into WORK/naming.safetensors. About half an hour on one core; run it again to resume."""
+"""Fit the naming networks, into WORK/naming.safetensors. It takes half an hour on one core, and resumes.
+
+It renders some scenes, and so needs sweethome3d-furniture.
+"""
 
 import argparse
 import json

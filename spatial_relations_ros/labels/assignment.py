@@ -19,7 +19,7 @@ class AssignmentNumbers:
     hidden_logit: float = setting(-3.5, "That a present thing is not in view. More leaves it unnamed.", (-7, 0))
     lost_logit: float = setting(-0.5, "That a lost track still is one. More delays its return.", (-3, 3))
     incumbent_logit: float = setting(1.0, "Added for a track that has the label. More keeps mistakes.", (0, 4))
-    sharpness: float = setting(1.3, "Factor on logits where they compete. More names near ties.", (1, 3))
+    sharpness: float = setting(2.0, "Factor on logits where they compete. More names near ties.", (1, 3))
 
 
 NUMBERS = AssignmentNumbers()

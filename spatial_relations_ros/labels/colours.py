@@ -16,6 +16,7 @@ class ColourNumbers:
     weight: float = setting(1.5, "Logits for each factor of e over the rival colour. More trusts the light.", (0, 3))
     max_gain: float = setting(1.0, "Logits for the right colour. More names any thing of that colour.", (0, 2))
     max_loss: float = setting(5.0, "Logits for a wrong one. More misses a `green tea` in a red box.", (1, 8))
+    max_logit: float = setting(3.0, "Of a label with a colour, by the models alone. More overrules pixels.", (1, 6))
     grey_weight: float = setting(0.4, "Of black, grey and white as rivals. More misses pale things.", (0, 1))
 
 
@@ -23,12 +24,12 @@ NUMBERS = ColourNumbers()
 _ANY, _VIVID, _LIT = (-2, -1, 999, 1000), (0.16, 0.34, 2, 3), (0.08, 0.2, 2, 3)
 # Hue in degrees, saturation and value. Each range rises between its first two numbers, and falls between its last two.
 _COLOURS = {
-    "red": ((-28, -14, 8, 17), (0.25, 0.45, 2, 3), _LIT),
-    "orange": ((8, 17, 33, 44), (0.25, 0.42, 2, 3), (0.2, 0.45, 2, 3)),
+    "red": ((-22, -10, 8, 16), (0.25, 0.45, 2, 3), _LIT),
+    "orange": ((8, 16, 33, 44), (0.25, 0.42, 2, 3), (0.2, 0.45, 2, 3)),
     "yellow": ((33, 44, 62, 78), (0.2, 0.36, 2, 3), (0.2, 0.4, 2, 3)),
     "green": ((58, 75, 160, 182), (0.14, 0.32, 2, 3), _LIT),
     "blue": ((165, 188, 245, 268), _VIVID, _LIT),
-    "purple": ((245, 265, 318, 342), (0.12, 0.26, 2, 3), _LIT),
+    "purple": ((245, 265, 328, 348), (0.12, 0.26, 2, 3), _LIT),
     "pink": ((-65, -40, -8, 28), (0.05, 0.15, 0.55, 0.9), (0.35, 0.55, 2, 3)),
     "brown": ((0, 14, 38, 52), (0.15, 0.3, 0.75, 1.1), (0.08, 0.15, 0.55, 0.85)),
     "black": (_ANY, _ANY, (-2, -1, 0.2, 0.38)),

@@ -10,6 +10,7 @@ from scipy.special import expit, logsumexp, softmax
 from ..core.geometry.boxes import areas, centre, overlaps, shared_areas, sides
 from ..models.finders.proposals import ARM_LABELS, Proposals
 from ..models.towers.text import unit
+from .colours import colours_in
 from .weights import CHECKER_SCALE, NamingWeights
 
 TRAITS = ("whole", "gripper", "surface")  # what the `traits` network says of a box, whatever its label
@@ -17,7 +18,7 @@ WHOLE, GRIPPER, SURFACE = range(len(TRAITS))
 SYNONYM = 0.45  # the likeness from which two words may mean one thing
 _NEIGHBOURS = 10
 _IN_CROP = 0.3  # share of the smaller of two boxes that lies in the other
-_UNLIKE, _ALIKE = 0.8, 0.9  # cosines between two crops
+_ALIKE = 0.4, 0.65  # cosines between which two crops go from being of two kinds to being of one
 _LIKELY_LOGIT = -0.5  # about 0.6, once calibrated
 _RULED_OUT = -6.0
 _MAX_RIVAL_PENALTY = 2.0  # the most that a logit loses to a surer box
@@ -36,6 +37,7 @@ class Labels:
     surface: np.ndarray  # (L, 1): how like a table each is
     references: np.ndarray  # (R, D): crops of all kinds of things
     reference_margins: np.ndarray  # (R, L): how well each label fits those, or NaN where it is the right one
+    compete: np.ndarray  # (L, L): whether a thing cannot have both labels
 
     @classmethod
     def of(cls, labels: Sequence[str], embeddings: np.ndarray, weights: NamingWeights) -> "Labels":
@@ -49,8 +51,20 @@ class Labels:
             word: [bool(_stems(word) & _stems(label)) for label in labels] for word in {*weights.reference_labels}
         }
         fits[np.array([is_right[word] for word in weights.reference_labels], bool).reshape(fits.shape)] = np.nan
+        colours = [set(colours_in(label)) for label in labels]
+        compete = (unit(own) @ unit(own).T < SYNONYM) | np.array(
+            [[bool(a and b and not a & b) for a in colours] for b in colours]
+        )
         return cls(
-            embeddings, everyday, likeness, rivals, np.isin(words, ARM_LABELS), surface, weights.references, fits
+            embeddings,
+            everyday,
+            likeness,
+            rivals,
+            np.isin(words, ARM_LABELS),
+            surface,
+            weights.references,
+            fits,
+            compete,
         )
 
     def competing(
@@ -66,26 +80,29 @@ class Labels:
         Nor does a label that another box in the same crop explains: a cup with a spoon beside it is no less a cup.
         Boxes do not compete here for a label that `is_counted`, as the assignment knows how many have it.
         """
-        own = unit(self.embeddings - self.everyday.mean(0))
         is_apart = shared_areas(boxes, boxes) <= _IN_CROP * np.minimum.outer(areas(boxes), areas(boxes))
         is_near = ~is_apart & (overlaps(boxes, boxes) < 0.8)
         is_explained = (is_near[..., None] & (logits[None] > np.maximum(logits[:, None], 0))).any(1)
-        chosen = logits - np.log1p((np.exp(logits) * ~is_explained) @ (own @ own.T < SYNONYM))
-        chosen -= _MAX_RIVAL_PENALTY * _rival_penalty(chosen, is_apart, crops) * np.logical_not(is_counted)
+        chosen = logits - np.log1p((np.exp(logits) * ~is_explained) @ self.compete)
+        chosen -= _MAX_RIVAL_PENALTY * _rival_penalty(chosen, is_apart, self._alike(crops)) * np.logical_not(is_counted)
         # A second choice that shares its place and label with a first one is a part of that thing, or a loose box.
         is_likely = (chosen > _LIKELY_LOGIT) & (chosen == chosen.max(1, keepdims=True))
         gives_way = ~is_apart & is_second[:, None] & ~is_second
         return np.where((gives_way[..., None] & is_likely).any(1), np.minimum(chosen, _RULED_OUT), chosen)
 
+    def _alike(self, crops: np.ndarray) -> np.ndarray:
+        """(N, N) from 0 to 1. It goes by which everyday words fit each crop, so that colour hardly counts."""
+        kinds = unit((crops - self.references.mean(0)) @ (self.everyday - self.everyday.mean(0)).T)
+        return np.interp(kinds @ kinds.T, _ALIKE, (0, 1))
 
-def _rival_penalty(logits: np.ndarray, is_apart: np.ndarray, crops: np.ndarray) -> np.ndarray:
+
+def _rival_penalty(logits: np.ndarray, is_apart: np.ndarray, alike: np.ndarray) -> np.ndarray:
     """(N, L) from 0 to 1: how far surer boxes have the label, and none of them looks like this one.
 
     The user's word is then accounted for, and things that share a word tend to look alike. No logit is raised.
     """
     surer = np.clip(logits[None] - logits[:, None], 0, 1) * expit(logits)[None] * is_apart[..., None]
-    alike = np.interp(crops @ crops.T, (_UNLIKE, _ALIKE), (0, 1))[..., None]
-    return surer.max(1) - (alike * surer).max(1)
+    return surer.max(1) - (alike[..., None] * surer).max(1)
 
 
 @lru_cache(4096)

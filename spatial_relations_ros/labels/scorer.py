@@ -8,7 +8,8 @@ import numpy as np
 
 from ..models.finders.proposals import Proposals
 from ..models.siglip.checker import Checker
-from .colours import colour_logits
+from .colours import NUMBERS as COLOURS
+from .colours import colour_logits, colours_in
 from .examples import Taught
 from .features import WHOLE, Labels, checker_features, gate_features
 from .shortlist import LEAST_GATE_LOGIT, shortlist
@@ -72,7 +73,10 @@ class LabelScorer:
             first_opinion = listed.features[rows], listed.logits[rows, :, None]
             network, features = "label", np.concatenate([*first_opinion, features], -1)
         scale, bias = self._weights.calibrations[network]
-        alone = self._weights.networks[network](features)[..., 0] + listed.colours[rows]
+        alone = self._weights.networks[network](features)[..., 0]
+        # However sure the models are that it is a block, they say little of its colour.
+        most = np.where([bool(colours_in(label)) for label in listed.labels], COLOURS.max_logit, np.inf)
+        alone = np.minimum(alone, most) + listed.colours[rows]
         logits = scale * words.competing(alone, boxes, embeddings, listed.is_second[rows], listed.counts > 0) + bias
         return [
             self.taught.corrected(dict(zip(listed.labels, row, strict=True)), embedding, box)

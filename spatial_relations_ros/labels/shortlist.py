@@ -13,6 +13,7 @@ _SECOND_CHOICES, _PROMISING_LOGIT = 4, -1.0
 _MOST_BOXES, _SAME_BOX, _COPY = 16, 0.5, 0.7
 _SAME_LABELS_BOX, _PART = 0.35, 0.6  # an overlap, and the share of one box that lies in the other
 _WITHIN, _MOST_PARTS = 0.85, 6  # a part lies this much in its whole, whose box is at most this many times as large
+_LEAST_MEMBER, _MEMBER_MARGIN = 0.0, 0.7  # logits: of being whole, and by which a pile may fit the label better
 _LEAST_SIDE = 5  # pixels
 
 
@@ -42,6 +43,8 @@ def shortlist(
     if not logits.size:
         return {}
     labels, scores, least = logits.argmax(1), logits.max(1), max(least, -1e9)
+    is_pile = _piles(boxes, np.where((whole > _LEAST_MEMBER) & (scores >= least), scores, -np.inf), scores, labels)
+    whole, scores = np.where(is_pile, -np.inf, whole), np.where(is_pile, -np.inf, scores)
     # To both models, half a carrot is as much a carrot as the whole one.
     is_part = (_nested(boxes) & (whole > whole[:, None]) & (labels[:, None] == labels) & (scores >= least)).any(1)
     tables, rest = np.array(list(map(is_surface, names)))[labels], np.where(is_part, -np.inf, scores)
@@ -59,12 +62,30 @@ def shortlist(
     listed = (kept + others)[:most]
     # A thing that is known to be there has its best few boxes looked at, however poor they are.
     for column in np.flatnonzero(counts).tolist():
-        best = best_apart(boxes, logits[:, column], _LEAST_PRESENT_LOGIT, counts[column] + _SPARE, _SAME_LABELS_BOX)
+        best = best_apart(
+            boxes,
+            np.where(is_pile, -np.inf, logits[:, column]),
+            _LEAST_PRESENT_LOGIT,
+            counts[column] + _SPARE,
+            _SAME_LABELS_BOX,
+        )
         listed += [index for index in best if overlaps(boxes[[index]], boxes[listed]).max(initial=0) < _SAME_BOX]
     # The box of a thing must not depend on which labels are asked for, as a few pixels change the second opinion.
     copies = overlaps(boxes[listed], boxes) > _COPY
     chosen = np.where(copies, whole, -np.inf).argmax(1).tolist()
     return {index: index not in chosen[: len(kept)] for index in chosen}
+
+
+def _piles(boxes: np.ndarray, members: np.ndarray, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The boxes that two whole things fill, both of which fit the box's label about as well. So two blocks are two."""
+    is_pile, (rows,) = np.zeros(len(boxes), bool), np.nonzero(members > -np.inf)
+    holds = _nested(boxes)[rows] & (labels[rows, None] == labels) & (members[rows, None] > scores - _MEMBER_MARGIN)
+    for index in np.flatnonzero(holds.sum(0) > 1).tolist():
+        own = boxes[rows[holds[:, index]]]
+        both = np.concatenate([np.minimum(own[:, None, :2], own[:, :2]), np.maximum(own[:, None, 2:], own[:, 2:])], -1)
+        are_apart = shared_areas(own, own) < _PART * np.minimum.outer(areas(own), areas(own))
+        is_pile[index] = (overlaps(both[are_apart], boxes[[index]]) > _WITHIN).any()
+    return is_pile
 
 
 def _nested(boxes: np.ndarray) -> np.ndarray:

@@ -75,6 +75,15 @@ def load_examples(folder: Path) -> Iterator[tuple[np.ndarray, list[Example]]]:
             ]  # fmt: skip
 
 
+def shown_labels(folder: str) -> list[str]:
+    """Of the examples that hold. No photo is read."""
+    files = sorted(Path(folder).expanduser().glob("[!.]*.json")) if folder else ()
+    things = (
+        item for file in files for record in read_records(file) if not _is_view(record) for item in record.objects
+    )
+    return [item.label for item in things if True not in (item.extra.get(REJECTED), item.extra.get(REPLACED))]
+
+
 def _is_view(record: Record) -> bool:
     return len(record.objects) == 1 and isinstance(record.objects[0].extra.get(VIEW_OF), int)
 

@@ -99,4 +99,8 @@ class DetectorSettings(FollowSettings):
     report_rate: float = setting(
         5.0, "Most frames a second for which followed objects are reported and related.", (0.1, 240), live=True
     )
+    domain: str = setting("", "As for fact_node.")
+    problem: str = setting("", "As for fact_node. Its objects are `present`, unless that is given.")
+    mapping: str = setting("", "As for fact_node, if it gives those objects' labels.")
+    user_predicates: str = setting("", "As for fact_node, if the mapping names any of them.")
     shares_outputs: bool = setting(False, "Take corrections from one namespace up, as for `relation_node`.")

@@ -28,9 +28,9 @@ from .networks import FOLDS, Fit, figures, fit_with_folds
 from .photos import ABSENT, Photo, read_photos, rendered_photos, varied
 
 _FITS = {
-    "traits": Fit(hidden=64, steps=2500, decay=0.3, dropout=0.15),
-    "gate": Fit(hidden=24, steps=2500, decay=0.05),
-    "label": Fit(hidden=12, steps=1500, decay=0.3, members=4),
+    "traits": Fit(hidden=64, steps=2500, decay=0.3, dropout=0.15, members=2),
+    "gate": Fit(hidden=24, steps=2500, decay=0.05, members=2),
+    "label": Fit(hidden=12, steps=1500, decay=0.3, members=8),
 }
 _EASY_SHARE = 0.1  # of the plainly wrong rows, this share is kept, with a weight that makes up for the rest
 _PHOTOS_OF_A_SEQUENCE, _REFERENCES = 4, 640
