@@ -12,13 +12,13 @@ REQUIRED = [line for line in Path("requirements.txt").read_text().splitlines() i
 REPORT = ["matplotlib>=3.5", "scikit-learn>=1.0"]
 EXTRAS = {
     "cluster": ["distributed>=2023.1"],
-    "detector": ["transformers>=4.45"],
+    "detector": ["transformers>=4.45", "pillow>=10.0.1"],
     "lerobot": ["pyarrow>=12"],
     "mcp": ["mcp>=2"],
+    "pddl": ["unified-planning>=1.1"],
     "report": REPORT,
     "simulation": ["mujoco>=3.3.3", "trimesh>=4.6"],
     "training": [*REPORT, "tensorboard>=2.10"],
-    "video": [],  # PyAV is always installed
     "vlm": ["openai>=1.40"],
 }
 

@@ -30,4 +30,4 @@ def tools_of(*arguments: object) -> Iterator[Callable[..., str]]:
 
 if __name__ == "__main__":
     with tools_of(*sys.argv[1:]) as call:
-        print(call("wait_for", subject="*", predicate="clear", timeout=60), call("describe"), sep="\n")
+        print(call("wait_for", subject="*", predicate="clear", timeout=50), call("describe"), sep="\n")

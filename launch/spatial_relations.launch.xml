@@ -10,6 +10,9 @@
   <arg name="fixed_frame" default="" description="Remember objects in this tf frame"/>
   <arg name="grippers" default="" description="Each gripper: its std_msgs/Bool topic, or TOPIC:JOINT:LOW:HIGH"/>
   <arg name="user_predicates" default="" description="A file with your own predicates"/>
+  <arg name="domain" default="" description="Your PDDL domain"/>
+  <arg name="problem" default="" description="Your PDDL problem, whose objects are looked for under their names"/>
+  <arg name="mapping" default="" description="A file that maps facts and labels onto a domain"/>
   <arg name="namespace" default="/" description="Namespace of all nodes"/>
   <arg name="config" default="$(find-pkg-share spatial_relations_ros)/config/default.yaml" description="Parameter file"/>
   <arg name="use_sim_time" default="false" description="Follow /clock"/>
@@ -31,6 +34,9 @@
     <param name="use_sim_time" value="$(var use_sim_time)"/>
     <param name="launch_argument_fixed_frame" value="$(var fixed_frame)" type="str"/>
     <param name="launch_argument_grippers" value="$(var grippers)" type="str"/>
+    <param name="launch_argument_domain" value="$(var domain)" type="str"/>
+    <param name="launch_argument_problem" value="$(var problem)" type="str"/>
+    <param name="launch_argument_mapping" value="$(var mapping)" type="str"/>
     <param name="launch_argument_user_predicates" value="$(var user_predicates)" type="str"/>
     <param name="config_file" value="$(var config)" type="str"/>
     <param from="$(var config)"/>
@@ -48,6 +54,9 @@
 
   <node pkg="spatial_relations_ros" exec="plansys2_bridge" name="plansys2_bridge" namespace="$(var namespace)" output="screen" respawn="true" respawn_delay="1" if="$(var bridge)">
     <param name="use_sim_time" value="$(var use_sim_time)"/>
+    <param name="launch_argument_domain" value="$(var domain)" type="str"/>
+    <param name="launch_argument_problem" value="$(var problem)" type="str"/>
+    <param name="launch_argument_mapping" value="$(var mapping)" type="str"/>
     <param name="launch_argument_user_predicates" value="$(var user_predicates)" type="str"/>
     <param name="config_file" value="$(var config)" type="str"/>
     <param from="$(var config)"/>

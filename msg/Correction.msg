@@ -7,3 +7,5 @@ string opinions          # The verifier's, as JSON: logits by a track's id and t
 string label             # For a shown object: as in ShowObject.
 float32[4] box           # Likewise.
 sensor_msgs/Image image  # Likewise, and never empty.
+bool is_not              # Whether that thing does not have the label.
+string undone            # The key of an entry in a CorrectionList, to take it back.

@@ -14,7 +14,7 @@ import numpy as np
 from .config import Config
 from .core.errors import FactError
 from .core.scene import SECOND
-from .core.view import Track, View
+from .core.view import View
 from .facts.events import Event
 from .facts.model import Fact
 from .knowledge import Knowledge
@@ -22,7 +22,7 @@ from .models.locate import locate_model
 from .models.predictor import Predictor
 from .models.store import AnswerStore, StoredPredictor
 from .seeing.detector import Detector, checked_examples
-from .seeing.examples import Example, save_examples
+from .seeing.examples import Correction, Example, save_examples
 from .seeing.follower import Runner, at_once
 from .seeing.opening import DetectorModels
 from .seeing.pipeline import Pipeline, Related, Shot
@@ -136,9 +136,21 @@ class Chain:
                 detector.reject(track)
         self.collect_news()
 
+    def corrections(self) -> list[Correction]:
+        return list(
+            {each.key: each for detector in [*self.detectors.values()] for each in detector.corrections()}.values()
+        )
+
+    def undo(self, key: str) -> None:
+        self._taught = [(rgb, [each for each in examples if each.key != key]) for rgb, examples in self._taught]
+        for detector in self.detectors.values():
+            detector.undo(key)
+
     def look_for(self, labels: Sequence[str]) -> None:
-        """In place of the present `classes`."""
-        settings = replace(self.config.detector, classes=tuple(labels))
+        """In place of the labels so far. Of those that stay, as many are present as before."""
+        settings = self.config.detector
+        present = tuple(label for label in Counter(settings.counts).elements() if label in labels)
+        settings = replace(settings, classes=tuple(labels), present=present)
         self.models.detector.reader().prepare(settings.labels)
         self.config = replace(self.config, detector=settings)
         for detector in self.detectors.values():
@@ -164,8 +176,13 @@ class Chain:
         for pipeline in self.pipelines.values():
             pipeline.restart()
 
-    def latest_tracks(self) -> list[Track]:
-        return [track for camera in self.knowledge.world.cameras.cameras.values() for track in camera.view.objects]
+    def label_logits(self) -> dict[str, float]:
+        """By the id of each labelled track: the logit of its label, by its looks alone."""
+        tracks = (track for each in self.detectors.values() if each.follower for track in each.follower.tracker.tracks)
+        return {track.id: track.evidence.logits.get(track.label, 0.0) for track in tracks if track.label}
+
+    def latest_views(self) -> list[View]:
+        return [camera.view for camera in self.knowledge.world.cameras.cameras.values()]
 
     def note(self, cause: str, count: int = 1) -> None:
         """Causes that differ only in a number are one, under the first one's words."""

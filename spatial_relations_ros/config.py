@@ -7,9 +7,14 @@ from typing import TypeVar
 
 from .core.errors import InputError
 from .core.files import read_yaml
+from .core.names import plain_label
 from .core.parameter_files import SECTION, Section, sections_of
-from .core.settings import from_mapping, nested, suggestion, without_retired
+from .core.settings import from_mapping, nested, suggestion
 from .facts.model import FactSettings
+from .facts.vocabulary import BUILT_IN
+from .planning.task import Task, read_words
+from .planning.user_predicates import read_user_predicates
+from .seeing.examples import shown_labels
 from .seeing.pipeline import RelationSettings
 from .seeing.settings import DetectorSettings
 from .verify.settings import VerifierSettings
@@ -25,6 +30,12 @@ _KINDS = {
 _NOT_OURS = ("use_sim_time", "start_type_description_service", "qos_overrides", "config_file", "launch_argument_")
 # Two nodes have these, with different meanings. Without a node's name before it, such a setting is the first one's.
 _AMBIGUOUS = ("model", "max_objects", "min_score", "predicates", "image_size")
+_PATHS = {
+    "relations": ("model", "backbone", "class_names"),
+    "facts": ("mapping", "domain", "problem", "user_predicates", "memory_file"),
+    "detector": ("model", "checker", "examples"),
+    "verifier": ("template", "user_predicates"),
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +45,21 @@ class Config:
     detector: DetectorSettings
     verifier: VerifierSettings
     store: Path | None = None  # a folder for what the models say of each input
+
+    @property
+    def files(self) -> list[Path]:
+        """The files and folders that the settings name."""
+        named = (getattr(getattr(self, part), name) for part, names in _PATHS.items() for name in names)
+        return [path for name in named if name and (path := Path(name).expanduser()).exists()]
+
+    def absolute(self) -> "Config":
+        """For a process with another working folder."""
+        config = self
+        for part, names in _PATHS.items():
+            paths = {name: Path(text).expanduser() for name in names if (text := getattr(getattr(self, part), name))}
+            found = {name: str(path.absolute()) for name, path in paths.items() if path.exists()}
+            config = replace(config, **{part: replace(getattr(config, part), **found)})
+        return config
 
 
 def read_config(path: Path | None, overrides: Mapping[str, object] | None = None) -> Config:
@@ -53,7 +79,7 @@ def read_config(path: Path | None, overrides: Mapping[str, object] | None = None
 def config_from(sections: list[Section], overrides: Mapping[str, object]) -> Config:
     """An override goes to each node with such a parameter, or to the one named, as in fact_node.max_objects."""
     given: dict[str, dict[str, object]] = {node: {} for node in _KINDS}
-    for name, value in without_retired(overrides).items():
+    for name, value in overrides.items():
         name = {"detector": "detector_node.model"}.get(name, name)
         first, _, rest = name.partition(".")
         nodes = [first] if first in _KINDS else [node for node, kind in _KINDS.items() if first in _names(kind)]
@@ -78,12 +104,27 @@ def config_from(sections: list[Section], overrides: Mapping[str, object]) -> Con
 
     relations, detector = settings(RelationSettings, "relation_node"), settings(DetectorSettings, "detector_node")
     rotation = relations.rotation or detector.rotation  # one camera, turned one way
+    facts = settings(FactSettings, "fact_node")
+    task_files = {name: getattr(facts, name) for name in ("domain", "problem", "mapping", "user_predicates")}
     return Config(
         replace(relations, rotation=rotation),
-        settings(FactSettings, "fact_node"),
-        replace(detector, rotation=rotation),
+        facts,
+        with_problem_present(replace(detector, rotation=rotation, **task_files)),
         settings(VerifierSettings, "verifier_node"),
     )
+
+
+def with_problem_present(settings: DetectorSettings) -> DetectorSettings:
+    """The problem's objects are what is present, apart from those that were shown under their own names."""
+    if not settings.problem or any(settings.present):
+        return settings
+    own = read_user_predicates(settings.user_predicates)
+    task = read_words(
+        settings.mapping, settings.domain, settings.problem, (*BUILT_IN, *(own.predicates if own else ()))
+    )
+    shown = set(map(plain_label, shown_labels(settings.examples)))
+    labels = task.labels if isinstance(task, Task) else {}
+    return replace(settings, present=tuple(label for name, label in labels.items() if plain_label(name) not in shown))
 
 
 def _names(kind: type) -> set[str]:

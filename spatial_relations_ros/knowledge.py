@@ -22,8 +22,8 @@ from .facts.model import CLEAR, HAND_EMPTY, HELD, LOOSE, Fact, FactSettings, Ver
 from .facts.store import FactStore
 from .facts.vocabulary import ASKED, ASSERTED, Predicate
 from .planning.inquiry import Inquiry
-from .planning.mapping import read_mapping
 from .planning.state import State
+from .planning.task import Task, read_words
 from .planning.user_predicates import read_user_predicates
 from .world.cameras import TIME_JUMP, Cameras
 from .world.clock import StreamClock
@@ -48,7 +48,8 @@ class Knowledge:
         self._rules = read_user_predicates(settings.user_predicates)
         self.world = World(settings, [signal.key for signal in self.grippers])
         self.facts, self._restored_ns = FactStore(self.world, settings, epoch, self._rules), NEVER
-        self.mapping = read_mapping(settings.mapping, self.predicates)
+        self.mapping = read_words(settings.mapping, settings.domain, settings.problem, self.predicates)
+        self.world.own_names = self.mapping.labels if isinstance(self.mapping, Task) else {}
         self.events: deque[Event] = deque(maxlen=_KEPT_EVENTS)
         self._file: MemoryFile | None = None
         self._stored_frame = ""

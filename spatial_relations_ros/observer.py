@@ -19,6 +19,7 @@ from .facts.events import Event
 from .io.space import Space
 from .models.predictor import checked_boxes, checked_size
 from .planning.state import State
+from .planning.task import Task
 from .seeing.examples import Example
 from .seeing.pipeline import Shot
 
@@ -36,6 +37,8 @@ class Observer:
                 raise InputError(f"{name} holds no label; give some, as in: cup, saucer, table")
         self._chain = Chain(config_from([], {name: value for name, value in settings.items() if value is not None}))
         self._knowledge, self._warned = self._chain.knowledge, set[str]()
+        if isinstance(self._knowledge.mapping, Task):
+            _LOG.info("%s", self._knowledge.mapping.summary())
         self._first_ns: int | None = None
         self._now_ns = 0
         self._stamps: dict[str, int] = {}  # each camera's latest

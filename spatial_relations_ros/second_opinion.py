@@ -31,6 +31,7 @@ class SecondOpinion:
         check_settings(settings)
         self.verifier = Verifier(settings, results_folder() / "replies" if settings.reply_cache else None)
         self.counts: Counter[str] = Counter()
+        self.has_failed = False  # Some question got no answer.
         self._settings, self._knowledge, self._run = settings, knowledge, run
         own = read_user_predicates(settings.user_predicates)
         self._questions = own.questions if own else {}
@@ -79,6 +80,7 @@ class SecondOpinion:
         tokens = outcome.prompt_tokens + outcome.completion_tokens
         self.counts.update({outcome.verdict: 1, "requests": requests, "tokens": tokens})
         if outcome.server_failed:
+            self.has_failed = True
             self._knowledge.world.notice(f"the verifier gave no answer: {outcome.reason}")
 
     def _case(self, triple: Triple) -> Case | None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -13,8 +14,8 @@ from ..core.errors import InputError, SpatialRelationsError, explain
 from ..core.files import shipped
 
 _KINDS = {"html": "text/html", "js": "text/javascript", "css": "text/css"}
-_MAX_REQUEST_BYTES = 100_000
-_POLICY = "default-src 'self'; img-src 'self' blob:; frame-ancestors 'none'"
+_MAX_REQUEST_BYTES, _KEPT_ANSWERS = 30_000_000, 256  # An edit may have its picture with it.
+_POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
 Answer = dict[str, Any] | np.ndarray  # sent as JSON, or as a JPEG
 
 
@@ -28,6 +29,17 @@ class PageServer(ThreadingHTTPServer):
             raise InputError(f"cannot listen on port {port} ({explain(error)}); choose another with --port") from error
         self.files = {"/": f"{page}.html"} | {f"/{name}": name for name in (f"{page}.js", "shared.js", "pages.css")}
         self.url = f"http://127.0.0.1:{self.server_port}/"
+        self._editing, self._answers = threading.Lock(), dict[str, Answer]()
+
+    def change_once(self, path: list[str], request: dict[str, Any]) -> Answer:
+        """The page sends an edit again if the answer is late or lost. It then gets the first answer."""
+        if "edit" not in request:
+            return self.change(path, request)
+        with self._editing:
+            if (key := str(request["edit"])) not in self._answers:
+                self._answers[key] = self.change(path, request)
+                self._answers = dict(list(self._answers.items())[-_KEPT_ANSWERS:])
+            return self._answers[key]
 
     def read(self, path: list[str]) -> Answer:
         raise LookupError
@@ -66,7 +78,7 @@ class _Handler(BaseHTTPRequestHandler):
         if not is_change and (name := self.server.files.get(self.path)):
             return _KINDS[name.rpartition(".")[2]], shipped(f"resource/pages/{name}").read_bytes()
         path = self.path.strip("/").split("/")
-        answer = self.server.change(path, self._request()) if is_change else self.server.read(path)
+        answer = self.server.change_once(path, self._request()) if is_change else self.server.read(path)
         if isinstance(answer, np.ndarray):
             return "image/jpeg", cv2.imencode(".jpg", answer[..., ::-1])[1].tobytes()
         return "application/json", json.dumps(answer).encode()

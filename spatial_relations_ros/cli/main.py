@@ -17,7 +17,9 @@ COMMANDS = {
     "predict": "relations in one image",
     "replay": "the facts in a video or a bag, as the nodes would have published them",
     "judge": "whether goals were met in recordings, when, and what went wrong",
+    "ground": "your PDDL problem, with the state that photos or a recording show",
     "watch": "a live page for a camera or a recording, on which you show and correct objects",
+    "show": "keep a box of a photo or a recording as an example of a label",
     "mcp": "the facts as tools for a language-model agent",
     "verify": "a vision-language model's opinion on one relation",
     "review": "check and correct labels in a browser",
@@ -40,7 +42,7 @@ class _Parser(argparse.ArgumentParser):
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # records are UTF-8, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # records are UTF-8, whatever the locale
     # OpenCV's own complaints about a bad image would bury our one line.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     keep_numpy_on_one_thread()
@@ -56,7 +58,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             if name in arguments[:1]:
                 module = import_module(f".{name.replace('-', '_')}", __package__)
                 module.add_arguments(command)
-                command.set_defaults(run=module.run)
+                command.set_defaults(run=module.run, arguments=arguments)
         options = parser.parse_args(arguments)
         return options.run(options) or 0
     except BrokenPipeError:

@@ -75,6 +75,11 @@ def add_chain(parser: ArgumentParser) -> None:
     """The flags of every command that runs the whole chain."""
     add_classes(parser)
     parser.add_argument("--examples", metavar="FOLDER", help="keeps what is shown and rejected, and gives it back")
+    parser.add_argument("--domain", metavar="PDDL", help="your planning domain, in whose words the facts are given")
+    parser.add_argument(
+        "--problem", metavar="PDDL", help="your problem, whose objects are looked for under their names"
+    )
+    parser.add_argument("--mapping", metavar="YAML", help="for those of its words and objects that are not recognised")
     parser.add_argument("--config", type=Path, help="the nodes' parameter file")
     add_overrides(parser, "min_confidence=0.8 or thresholds.on=0.6")
     add_settings(parser, ModelSettings)
@@ -105,7 +110,11 @@ def add_reading(parser: ArgumentParser) -> None:
 def chain_overrides(options: Namespace) -> dict[str, object]:
     if bool(options.base_url) != bool(options.vlm) and not options.config:
         raise InputError("the verifier needs both --base-url and --vlm")
-    named = {name: value for name in ("examples", "base_url", "vlm") if (value := getattr(options, name))}
+    named = {
+        name: value
+        for name in ("examples", "domain", "problem", "mapping", "base_url", "vlm")
+        if (value := getattr(options, name))
+    }
     return dict(options.set) | given_settings(options, ModelSettings) | given_classes(options) | named
 
 

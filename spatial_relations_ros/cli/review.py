@@ -26,3 +26,4 @@ def run(options: Namespace) -> None:
             flush=True,
         )
         server.serve_forever()
+    print(folder.advice())

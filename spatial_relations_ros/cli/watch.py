@@ -1,6 +1,7 @@
 from argparse import ArgumentParser, Namespace
 from contextlib import closing, suppress
 
+from ..apps.live.notes import notes_file, read_notes
 from ..apps.live.watch import WatchServer
 from .live import add_source, open_session
 
@@ -11,7 +12,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    with closing(open_session(options)) as session, WatchServer(session, options.port) as server:
+    notes = notes_file(options.examples, options.source or f"ros:{options.namespace}")
+    if not (options.ros or options.classes or options.present or options.config or options.problem):
+        options.classes = list(read_notes(notes).labels) or None
+    with closing(open_session(options)) as session, WatchServer(session, options.port, notes) as server:
         print(f"Open {server.url} to watch. Ctrl-C ends it.", flush=True)
         with suppress(KeyboardInterrupt):
             server.serve_forever()

@@ -41,6 +41,7 @@ _EXTRAS = {
     "distributed": "cluster",
     "pyarrow": "lerobot",
     "mcp": "mcp",
+    "unified_planning": "pddl",
     "matplotlib": "report",
     "sklearn": "report",
     "mujoco": "simulation",
@@ -49,7 +50,7 @@ _EXTRAS = {
 }
 
 
-_PACKAGES = {"sklearn": "scikit-learn"}
+_PACKAGES = {"sklearn": "scikit-learn", "unified_planning": "unified-planning"}
 
 
 def explain(error: BaseException) -> str:

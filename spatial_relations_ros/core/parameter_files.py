@@ -5,10 +5,10 @@ from pathlib import Path
 
 from .errors import InputError
 from .files import read_yaml
-from .settings import without_retired
 
 Section = tuple[str, dict[str, object]]  # a node's name or pattern, and its flat parameters
 SECTION = "ros__parameters"
+RETIRED = ("min_name_score",)  # Stored files may have these, and they mean nothing any more.
 
 
 def rotation_in(path: Path) -> object:
@@ -23,7 +23,7 @@ def sections_of(content: object, name: str) -> Iterator[Section]:
         if key == SECTION:
             if not isinstance(value, dict | None):
                 raise InputError(f"{name}: `{SECTION}` must hold `name: value` entries, not {value!r:.60}")
-            yield name, without_retired(dict(_flat(value or {}, "")))
+            yield name, {key: entry for key, entry in _flat(value or {}, "") if key not in RETIRED}
         else:
             yield from sections_of(value, f"{name}/{str(key).strip('/')}")
 

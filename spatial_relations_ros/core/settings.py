@@ -1,7 +1,6 @@
 """Settings are dataclasses. A field is declared once, and that feeds the nodes, the YAML files and the docs."""
 
 import difflib
-import logging
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, Field, field, fields, is_dataclass
@@ -11,8 +10,6 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 from .errors import InputError
 
 T = TypeVar("T")
-# Settings that stored config files may have, and that mean nothing any more.
-_RETIRED = {"min_name_score": "labels now have probabilities, and min_confidence sets how sure they must be"}
 _QUOTE_ON = '''; ROS reads a bare on as true, so quote it, as in "['on', 'in']"'''
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
@@ -53,13 +50,6 @@ def from_mapping(kind: type[T], values: Any, prefix: str = "") -> T:
     for name, value in converted.items():
         _check(known[name], value, prefix + name)
     return kind(**converted)
-
-
-def without_retired(values: Mapping[str, T]) -> dict[str, T]:
-    for name in values:
-        if reason := _RETIRED.get(name.rpartition(".")[2]):
-            logging.getLogger(__name__).warning("%s has no effect: %s.", name, reason)
-    return {name: value for name, value in values.items() if name.rpartition(".")[2] not in _RETIRED}
 
 
 def nested(flat: Mapping[str, Any]) -> dict[str, Any]:

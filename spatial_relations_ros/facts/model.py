@@ -37,6 +37,8 @@ class FactSettings(WorldSettings):
     overrule_time: float = setting(30.0, "Seconds for which a verdict changes its fact.", (0.1, 86400), live=True)
     heartbeat: float = setting(1.0, "Seconds between `facts` messages when nothing changes.", (0.05, 60), live=True)
     mapping: str = setting("", "YAML file that maps facts onto a PDDL domain; empty for the shipped domain.")
+    domain: str = setting("", "Your PDDL domain. Its usual predicates need no mapping.")
+    problem: str = setting("", "Your PDDL problem. Its objects are looked for, and keep their names.")
     user_predicates: str = setting("", "YAML file with your own rules, regions, assertions and questions.")
     memory_file: str = setting(
         "auto",

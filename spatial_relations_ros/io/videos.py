@@ -1,8 +1,8 @@
 """A video file, or a folder of images, as frames with their times."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,12 @@ from ..core.errors import InputError
 from ..core.scene import SECOND
 from .photo_folders import frames_in
 from .photos import check_size, read_photo
+from .video_pixels import upright_pixels
 
 _CONTAINERS = ".mp4 .m4v .mov .avi .mkv .webm .mpg .mpeg .mts .m2ts .ts .wmv .3gp .gif .flv .ogv"
 _BARE_STREAMS = ".h264 .264 .h265 .265 .hevc .mjpeg .mjpg .ivf .y4m"
 VIDEO_SUFFIXES = (*_CONTAINERS.split(), *_BARE_STREAMS.split())
+_SLACK_NS = SECOND // 1000
 TimedFrame = tuple[int, np.ndarray | InputError]  # nanoseconds from the start, and the RGB or why it cannot be read
 
 
@@ -45,6 +47,7 @@ class Footage:
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[Any, Any]]:
+        check_downloaded(self.path)
         try:
             # Only files: a playlist under a video's name must not make us fetch anything.
             container = av.open(
@@ -63,22 +66,27 @@ class Footage:
     def _from_video(self, start_ns: int) -> Iterator[TimedFrame]:
         first, last = (round(seconds * SECOND) for seconds in self._span or (0, 9e9))
         with self._opened() as (container, stream):
-            origin, read, stamp = stream.start_time or 0, 0, -1
+            origin, read, stamp, end, step = stream.start_time or 0, 0, -1, -1, round(SECOND / self._fps)
             if first + start_ns and stream.start_time is not None:
                 container.seek(origin + int((first + start_ns) / SECOND / stream.time_base), stream=stream)
             for frame in self._decoded(container, stream):
                 own = -1 if frame.pts is None else round((frame.pts - origin) * stream.time_base * 10**6) * 1000
-                stamp = own if own > stamp else stamp + round(SECOND / self._fps) if read else 0
-                read += 1
-                if stamp >= last - SECOND // 1000:
+                stamp = own if own > stamp else stamp + step if read else 0
+                read, end = read + 1, stamp + (round((frame.duration or 0) * stream.time_base * SECOND) or step)
+                # An animation stores a run of equal frames as one long frame.
+                stamps = range(stamp, max(end - step, stamp) + 1, step) if container.format.name == "gif" else [stamp]
+                if stamps := [each for each in stamps if first - _SLACK_NS <= each < last - _SLACK_NS]:
+                    rgb = upright_pixels(frame, stream.sample_aspect_ratio)
+                    yield from ((max(each - first, 0), rgb) for each in stamps)
+                if end >= last - _SLACK_NS:
                     return
-                if stamp >= first - SECOND // 1000:
-                    yield max(stamp - first, 0), upright_pixels(frame, stream.sample_aspect_ratio)
+            if self._span and end < last - max(SECOND // 4, 2 * (end - stamp)):
+                ends = f"{first / SECOND:.1f} to {last / SECOND:.1f} s"
+                raise InputError(f"{self.path} ends at {max(end, 0) / SECOND:.1f} s, and the episode's span is {ends}")
             if not read:
                 raise self._undecodable()
-            seconds = (container.duration or 0) / av.time_base
-            is_short = read < 0.9 * self.count if self.count else stamp / SECOND < 0.9 * seconds - 1
-            if is_short and not first + start_ns:
+            # Counts of frames cannot tell, as a cut that was made without encoding anew hides some.
+            if end / SECOND < 0.9 * _declared_seconds(container, stream) - 0.2 and not first + start_ns:
                 self.damage.append(f"{self.path} is cut short or damaged: only {read} frames can be decoded")
 
     def _decoded(self, container: Any, stream: Any) -> Iterator[av.VideoFrame]:
@@ -97,8 +105,20 @@ class Footage:
         )
 
 
-def upright_pixels(frame: av.VideoFrame, aspect: Fraction | None) -> np.ndarray:
-    """As a player shows it. A phone stores its frames sideways with the angle, and pixels need not be square."""
-    check_size(width := round(frame.width * (aspect or 1)), frame.height)
-    rgb = frame.to_ndarray(format="rgb24", width=width, height=frame.height)
-    return np.ascontiguousarray(np.rot90(rgb, round(frame.rotation / 90)))
+def check_downloaded(path: Path) -> None:
+    if not path.is_file():
+        raise InputError(f"{path} is missing")
+    with path.open("rb") as file:
+        if file.read(24) == b"version https://git-lfs.":
+            raise InputError(f"{path} only points to its content; run `git lfs pull`, or download it from the hub")
+
+
+def _declared_seconds(container: Any, stream: Any) -> float:
+    """Of the pictures alone, as sound may go on for longer. 0 if the file does not say."""
+    if stream.duration:
+        return float(stream.duration * stream.time_base)
+    if tag := re.fullmatch(r"(\d+):(\d+):([\d.]+)", stream.metadata.get("DURATION", "")):  # Matroska has this.
+        return (
+            3600 * int(tag[1]) + 60 * int(tag[2]) + float(tag[3]) - float((stream.start_time or 0) * stream.time_base)
+        )
+    return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0.0

@@ -49,19 +49,19 @@ class _Taught:
     is_one: bool
     aspect: float
     embedding: Callable[[], np.ndarray]
-    key: object
+    key: str
 
 
 class Taught:
     def __init__(self, checker: Callable[[], Checker]):
         self._checker, self._all = checker, list[_Taught]()
 
-    def add(self, label: str, rgb: np.ndarray, box: np.ndarray, is_one: bool, key: object = None) -> None:
+    def add(self, label: str, rgb: np.ndarray, box: np.ndarray, is_one: bool, key: str) -> None:
         """What looks like this box has the label or, if not `is_one`, never has. `key` is for `remove`."""
         embedding = cache(lambda: self._checker().embed(rgb, box[None])[0])
         self._all = [*self._all, _Taught(label.casefold(), is_one, _aspect(box), embedding, key)]
 
-    def remove(self, key: object) -> None:
+    def remove(self, key: str) -> None:
         self._all = [each for each in self._all if each.key != key]
 
     def resemblance(self, rgb: np.ndarray, label: str, box: np.ndarray) -> float:

@@ -7,6 +7,7 @@ from ..core.names import plain_label
 
 CONTAINERS = ("basket", "bin", "bowl", "box", "bucket", "crate", "cup", "drawer", "mug", "pan", "pot", "sink", "tote")
 _OPEN = ("basket", "bin", "bowl", "bucket", "pan", "pot", "sink")  # they have no top for a small thing to stand on
+_SHALLOW = ("tray", "plate", "dish", "saucer", "rack", "shelf", "pan", "drainer", "holder")
 _LIDS = ("lid", "cover", "cap")
 _SURFACES = ("table", "desk", "counter", "countertop", "tabletop", "workbench", "bench", "floor", "mat", "placemat")
 _SOLIDS = (
@@ -33,6 +34,11 @@ def is_arm(label: str) -> bool:
 
 def is_open(label: str) -> bool:
     return _is_one_of(label, _OPEN)
+
+
+def is_shallow(label: str) -> bool:
+    """People say that a thing is on it, or in it, as they please."""
+    return _is_one_of(label, _SHALLOW)
 
 
 def is_lid(label: str) -> bool:

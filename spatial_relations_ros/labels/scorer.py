@@ -59,7 +59,7 @@ class LabelScorer:
             features = gate_features(proposals, traits, self._words(*labels), size)
             logits, least = self._weights.networks["gate"](features)[..., 0], LEAST_GATE_LOGIT
         colours = colour_logits(rgb, proposals.boxes, labels)
-        chosen = shortlist(proposals.boxes, logits + colours, labels, traits[:, WHOLE], least, counts.tolist())
+        chosen = shortlist(rgb, proposals.boxes, logits + colours, labels, traits[:, WHOLE], least, counts.tolist())
         rows, is_second = list(chosen), np.array(list(chosen.values()), bool)
         features = None if features is None else features[rows]
         boxes = proposals.boxes[rows]

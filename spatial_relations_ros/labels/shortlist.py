@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core.geometry.boxes import areas, iou, overlaps, share_inside, shared_areas, sides
+from ..models.towers.text import unit
+from .colours import colour_shares
 from .kinds import is_surface
 
 LEAST_GATE_LOGIT = -4.0  # about 2%
@@ -13,7 +15,8 @@ _SECOND_CHOICES, _PROMISING_LOGIT = 4, -1.0
 _MOST_BOXES, _SAME_BOX, _COPY = 16, 0.5, 0.7
 _SAME_LABELS_BOX, _PART = 0.35, 0.6  # an overlap, and the share of one box that lies in the other
 _WITHIN, _MOST_PARTS = 0.85, 6  # a part lies this much in its whole, whose box is at most this many times as large
-_LEAST_MEMBER, _MEMBER_MARGIN = 0.0, 0.7  # logits: of being whole, and by which a pile may fit the label better
+_MEMBER_MARGIN = 0.7  # logits by which a pile may fit a label better than the things in it
+_OTHER_COLOUR = 0.6  # the cosine between two boxes' shares of colours
 _LEAST_SIDE = 5  # pixels
 
 
@@ -29,6 +32,7 @@ def best_apart(boxes: np.ndarray, scores: np.ndarray, least: float, most: int, s
 
 
 def shortlist(
+    rgb: np.ndarray,
     boxes: np.ndarray,
     logits: np.ndarray,
     names: Sequence[str],
@@ -43,7 +47,7 @@ def shortlist(
     if not logits.size:
         return {}
     labels, scores, least = logits.argmax(1), logits.max(1), max(least, -1e9)
-    is_pile = _piles(boxes, np.where((whole > _LEAST_MEMBER) & (scores >= least), scores, -np.inf), scores, labels)
+    is_pile = _piles(rgb, boxes, whole, np.where(scores >= least, scores, -np.inf), labels)
     whole, scores = np.where(is_pile, -np.inf, whole), np.where(is_pile, -np.inf, scores)
     # To both models, half a carrot is as much a carrot as the whole one.
     is_part = (_nested(boxes) & (whole > whole[:, None]) & (labels[:, None] == labels) & (scores >= least)).any(1)
@@ -76,15 +80,21 @@ def shortlist(
     return {index: index not in chosen[: len(kept)] for index in chosen}
 
 
-def _piles(boxes: np.ndarray, members: np.ndarray, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The boxes that two whole things fill, both of which fit the box's label about as well. So two blocks are two."""
-    is_pile, (rows,) = np.zeros(len(boxes), bool), np.nonzero(members > -np.inf)
-    holds = _nested(boxes)[rows] & (labels[rows, None] == labels) & (members[rows, None] > scores - _MEMBER_MARGIN)
+def _piles(rgb: np.ndarray, boxes: np.ndarray, whole: np.ndarray, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The boxes that two things fill, both of which fit the box's label about as well. So two blocks are two.
+
+    The halves of a carrot also pass for things. So the two must differ in colour, or be more whole than the box.
+    """
+    is_pile, (rows,) = np.zeros(len(boxes), bool), np.nonzero((whole > 0) & (scores > -np.inf))
+    holds = _nested(boxes)[rows] & (labels[rows, None] == labels) & (scores[rows, None] > scores - _MEMBER_MARGIN)
     for index in np.flatnonzero(holds.sum(0) > 1).tolist():
-        own = boxes[rows[holds[:, index]]]
+        own, is_more_whole = boxes[rows[holds[:, index]]], whole[rows[holds[:, index]]] > whole[index]
         both = np.concatenate([np.minimum(own[:, None, :2], own[:, :2]), np.maximum(own[:, None, 2:], own[:, 2:])], -1)
-        are_apart = shared_areas(own, own) < _PART * np.minimum.outer(areas(own), areas(own))
-        is_pile[index] = (overlaps(both[are_apart], boxes[[index]]) > _WITHIN).any()
+        are_two = shared_areas(own, own) < _PART * np.minimum.outer(areas(own), areas(own))
+        if (overlaps(both[are_two], boxes[[index]]) > _WITHIN).any():
+            colours = unit(colour_shares(rgb, own))
+            are_two &= (colours @ colours.T < _OTHER_COLOUR) | np.outer(is_more_whole, is_more_whole)
+            is_pile[index] = (overlaps(both[are_two], boxes[[index]]) > _WITHIN).any()
     return is_pile
 
 

@@ -4,15 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..core.errors import FactError, UnknownObjectError
+from ..core.expressions import Expression
 from ..core.predicates import UNKNOWN
 from ..core.scene import Triple
 from ..facts.board import Board
 from ..facts.ledger import WILDCARDS
 from ..facts.model import FALSE, TRUE, Fact
+from .conditions import evaluate
 from .goals import Literal, read_goal
 from .mapping import Mapping
+from .task import Reader, Task
 
 GOAL = "goal"  # as the predicate of a query or a wait, it says that the subject is a whole goal
+CAN, DID = "can", "did"  # likewise, that it is an action whose preconditions, or whose effects, are meant
 _OPPOSITE = {TRUE: FALSE, FALSE: TRUE, UNKNOWN: UNKNOWN}
 
 
@@ -31,21 +35,26 @@ class Answer:
     missing: tuple[str, ...] = ()  # names and labels of it that no object has
     needs_each: bool = False  # whether it takes all of those facts, or any one
     doubts: tuple[str, ...] = ()  # why it is unknown, though the named objects alone would decide it
+    failing: tuple[str, ...] = ()  # of a condition in the user's domain: its literals that are not true
 
 
 class Inquiry:
     def __init__(self, board: Board, mapping: Mapping):
         self._board, self._mapping = board, mapping
+        self._task, self._ours = mapping if isinstance(mapping, Task) else None, {p.name for p in board.predicates}
 
     def ask(self, pattern: Triple, everything: bool = False) -> list[Fact]:
         """As `Board.query`. The answer is in the words of the question."""
         subject, name, _ = pattern
         if self._is_goal(name):
-            answer = self.goal(subject)
+            answer = self.whether(pattern)
             seen = min((fact.last_seen_ns for fact in answer.facts), default=0)
             why = "".join(f"No {word} has been seen. " for word in answer.missing)
             why = (why + "".join(f"{doubt[0].upper()}{doubt[1:]}. " for doubt in answer.doubts)).strip()
+            why = why or "; ".join(answer.failing)
             return [Fact(subject, name, "", answer.truth, float(answer.truth == TRUE), 0, seen, verdict_reason=why)]
+        if self._task and name in self._task.pddl.predicates and name not in self._ours:
+            return self._in_their_words(self._task, pattern, everything)
         if self._is_ours(name):
             return self._board.query(pattern, everything)
         if name in self._mapping.always:
@@ -71,7 +80,9 @@ class Inquiry:
     def whether(self, triple: Triple) -> Answer:
         """With a label, one object makes it true, and only all of them make it false."""
         if self._is_goal(triple[1]):
-            return self.goal(triple[0])
+            return self.goal(triple[0]) if triple[1] == GOAL else self._step(triple[0], triple[1])
+        if self._task and triple[1] in self._task.pddl.predicates and triple[1] not in self._ours:
+            return self.goal(f"({triple[1]} {triple[0]} {triple[2]})")
         arity, given = self._mapping.arity(triple[1]), [text for text in triple[::2] if text not in WILDCARDS]
         if self._is_ours(triple[1]):
             self._board.predicate(triple[1])
@@ -80,6 +91,11 @@ class Inquiry:
         return self._literal(Literal(*triple))
 
     def goal(self, text: str) -> Answer:
+        """With a problem of the user's, an empty text means its goal."""
+        if task := self._task:
+            own = task.checked(text, task.instances(self._board.outline))
+            if own or (task.has_problem and not text.strip()):
+                return self._condition(task, own or task.pddl.goal)
         return self.all_of(self.literals(text))
 
     def all_of(self, literals: Sequence[Literal]) -> Answer:
@@ -107,8 +123,40 @@ class Inquiry:
         meanings = [] if self._is_ours(triple[1]) else self._mapping.in_our_words(triple)
         return meanings[0] if len(meanings) == 1 else triple
 
+    def _step(self, action: str, part: str) -> Answer:
+        if not self._task:
+            raise FactError(f"`{part}` asks about an action of your domain; name its file with the setting `domain`")
+        before, after = self._task.step(action, self._task.instances(self._board.outline))
+        return self._condition(self._task, before if part == CAN else after)
+
+    def _condition(self, task: Task, condition: Expression) -> Answer:
+        found, names = (
+            evaluate(condition, task, Reader(task, self._board.outline)),
+            {"", *(o.name for o in self._board.objects)},
+        )
+        triples = dict.fromkeys(found.triples)
+        facts = [
+            self._board.query(triple)[0]
+            for triple in triples
+            if names.issuperset(triple[::2]) and triple[0] != (triple[2] or None)
+        ]
+        missing = dict.fromkeys(name for triple in triples for name in triple[::2] if name not in names)
+        return Answer(found.truth, tuple(facts), tuple(missing), found.truth == TRUE, failing=found.failing)
+
+    def _in_their_words(self, task: Task, pattern: Triple, everything: bool) -> list[Fact]:
+        atoms = dict.fromkeys(task.pddl.init, TRUE) | task.atoms(self._board.outline)
+        facts = [
+            Fact((*a, "")[1], a[0], (*a, "", "")[2], t, float(t == TRUE))
+            for a, t in atoms.items()
+            if a[0] == pattern[1]
+        ]
+        fitting = [
+            f for f in facts if all(text in (*WILDCARDS, own) for text, own in zip(pattern, f.triple, strict=True))
+        ]
+        return [fact for fact in fitting if everything or fact.truth != FALSE or fact.triple == pattern]
+
     def _literal(self, literal: Literal) -> Answer:
-        literal = literal.singular([item.sighting.label for item in self._board.objects])
+        literal = literal.singular([word for item in self._board.objects for word in (item.sighting.label, item.name)])
         # `every cup on or in tray` lets each cup have either, so options about one subject are answered together.
         groups: dict[tuple[str, bool], list[Literal]] = {}
         for option in literal.options:
@@ -163,11 +211,11 @@ class Inquiry:
         return not ours or any(self._board.shown_after(triple, fact.truth, stamp_ns) for triple in ours)
 
     def _is_goal(self, name: str) -> bool:
-        return name == GOAL and name not in self._mapping.arities
+        return name in (GOAL, CAN, DID) and name not in self._mapping.arities
 
     def _is_ours(self, name: str) -> bool:
         """A name that nobody knows counts too, since the board's error then lists those that it has."""
-        return name not in self._mapping.arities or any(p.name == name for p in self._board.predicates)
+        return name not in self._mapping.arities or name in self._ours
 
 
 def _newest(facts: Sequence[Fact]) -> list[Fact]:

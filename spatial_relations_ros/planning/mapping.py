@@ -43,6 +43,11 @@ class Mapping:
         return next((kind for name, kind in self.types.items() if _same(name, label)), self.default_type)
 
     @property
+    def owned(self) -> set[str]:
+        """The domain's predicates whose truth is ours to say."""
+        return set(self.predicates.values())
+
+    @property
     def trait_names(self) -> list[str]:
         return list(dict.fromkeys(filter(None, (*self.traits, *self.traits_unless, self.container_trait))))
 
@@ -148,6 +153,17 @@ def _check(mapping: Mapping) -> None:
         raise InputError(
             f"argument_types.{name} is not a mapped predicate{suggestion(name, mapping.predicates.values())}"
         )
+    kinds = {"*", *mapping.types.values(), mapping.default_type, mapping.region_type}
+    for name, wanted in mapping.argument_types.items():
+        advice = "give the setting `domain`, from which parent types and a robot's argument are read"
+        if len(wanted) != mapping.arities[name]:
+            raise InputError(
+                f"argument_types.{name} must list {mapping.arities[name]} types, one for each object; or {advice}"
+            )
+        for listed in (listed for listed in wanted if kinds.isdisjoint(listed.split())):
+            raise InputError(
+                f"argument_types.{name}: no label has the type {listed}; list the labels' own types, or {advice}"
+            )
     if not mapping.predicates or not (mapping.types or mapping.default_type):
         raise InputError("nothing is mapped; give `predicates`, and `types` or `default_type`")
     has_regions = any(known.region and known.name in mapping.predicates for known in mapping.vocabulary)

@@ -14,10 +14,12 @@ from ..core.scene import Scene
 from ..facts.board import meant_by
 from ..facts.consistency import BASE_COLUMNS, impossible
 from ..facts.derived import Singles, all_truths
-from ..facts.model import FALSE, HAND_EMPTY, TRUE, NamedObject, Snapshot
+from ..facts.model import CLEAR, FALSE, HAND_EMPTY, TRUE, NamedObject, Snapshot
 from ..facts.remembered import with_remembered
 from .goals import Literal, read_goal
 from .mapping import Atom, Mapping
+from .own_problem import text_of, with_state
+from .task import Task
 
 _HAND_ADVICE = "; No gripper is known to be empty. Give its signal in `grippers`, or assert hand_empty."
 _KEYWORDS = {
@@ -45,19 +47,20 @@ class Problem:
 
 
 def write_problem(snapshot: Snapshot, mapping: Mapping, goal: str = "") -> Problem:
-    objects = (*snapshot.objects, *snapshot.remembered)
-    literals = [named for literal in read_goal(goal, mapping.arities) for named in _named(literal, objects, mapping)]
-    in_goal = {name for literal in literals for name in literal.triple[::2]}
+    wanted = _goal_parts(goal, snapshot, mapping)
+    in_goal = set(re.findall(r"[^\s()]+", " ".join(wanted)))
     snapshot = with_remembered(snapshot, list(in_goal))
     instances, atoms = mapping.instances(snapshot), mapping.atoms(snapshot)
-    wanted = [_goal_atom(literal, mapping, instances) for literal in literals]
+    if isinstance(mapping, Task) and mapping.has_problem:
+        return _own_problem(mapping, atoms, wanted)
+    constants = mapping.pddl.objects if isinstance(mapping, Task) else {}
     true = dict.fromkeys([*((name,) for name in mapping.always), *(atom for atom in atoms if atoms[atom] == TRUE)])
-    unknown = tuple(_text(atom) for atom, truth in atoms.items() if truth == UNKNOWN)
-    pressing = {mapping.predicates.get(name) for name in mapping.predicates if name not in CAMERA_RELATIVE}
+    unknown = tuple(text_of(atom) for atom, truth in atoms.items() if truth == UNKNOWN)
+    pressing = mapping.owned - {mapping.predicates.get(name, name) for name in CAMERA_RELATIVE}
     unknown_in_goal = tuple(
-        _text(atom)
+        text_of(atom)
         for atom, truth in atoms.items()
-        if literals and truth == UNKNOWN and atom[0] in pressing and in_goal.issuperset(atom[1:])
+        if wanted and truth == UNKNOWN and atom[0] in pressing and in_goal.issuperset(atom[1:])
     )
     lines = [
         *(f"; not known, and so left out: {atom}" for atom in unknown_in_goal),
@@ -69,11 +72,44 @@ def write_problem(snapshot: Snapshot, mapping: Mapping, goal: str = "") -> Probl
         ),
         "(define (problem scene)",
         f"  (:domain {mapping.domain})",
-        "  (:objects" + "".join(f"\n    {name} - {kind}" for name, kind in instances.items()) + ")",
-        "  (:init" + "".join(f"\n    {_text(atom)}" for atom in true) + ")",
+        "  (:objects"
+        + "".join(f"\n    {name} - {kind}" for name, kind in instances.items() if name not in constants)
+        + ")",
+        "  (:init" + "".join(f"\n    {text_of(atom)}" for atom in true) + ")",
         f"  (:goal (and{''.join(f' {part}' for part in wanted)})))",
     ]
     return Problem("\n".join(lines) + "\n", unknown, unknown_in_goal)
+
+
+def _own_problem(task: Task, atoms: dict[Atom, int], wanted: Sequence[str]) -> Problem:
+    """What is not known stays as the problem has it, unless that puts a thing on one that is seen to be clear."""
+    unknown = [atom for atom, truth in atoms.items() if truth == UNKNOWN]
+    seen = {atom: truth == TRUE for atom, truth in atoms.items() if truth != UNKNOWN}
+    clear = {a[1] for a, holds in seen.items() if holds and a[0] in task.meanings and task.meanings[a[0]].ours == CLEAR}
+    for atom in unknown:
+        if (meaning := task.meanings[atom[0]]).ours == "on" and atom[1 + meaning.things[1]] in clear:
+            seen[atom] = False
+    text = with_state(task.pddl.problem_text, seen, unknown, f"(and {' '.join(wanted)})" if wanted else "")
+    return Problem(text, tuple(map(text_of, unknown)), tuple(map(text_of, unknown)))
+
+
+def _goal_parts(goal: str, snapshot: Snapshot, mapping: Mapping) -> list[str]:
+    """They are rebuilt from checked names, so no text of the caller's reaches the problem."""
+    objects = (*snapshot.objects, *snapshot.remembered)
+    instances = mapping.instances(replace(snapshot, objects=objects))
+    if isinstance(mapping, Task) and (own := mapping.checked(goal, instances)):
+        for name in set(re.findall(r"[^\s()]+_\d+", text_of(own))) - instances.keys() - mapping.pddl.predicates.keys():
+            raise FactError(f"the goal names the object {name!r}; known: {', '.join(instances) or 'none yet'}")
+        return list(map(text_of, own[1:]))
+    parts = []
+    for literal in read_goal(goal, mapping.arities):
+        options = [
+            [_goal_atom(each, mapping, instances) for each in _named(o, objects, mapping)] for o in literal.options
+        ]
+        if len({len(atoms) for atoms in options}) > 1:
+            raise FactError("the two sides of an `or` are about different numbers of objects; name each of them")
+        parts += [atoms[0] if len(atoms) == 1 else f"(or {' '.join(atoms)})" for atoms in zip(*options, strict=True)]
+    return parts
 
 
 def snapshot_of(scene: Scene, mapping: Mapping) -> Snapshot:
@@ -105,13 +141,9 @@ def snapshot_of(scene: Scene, mapping: Mapping) -> Snapshot:
     return Snapshot(tuple(objects), truths, np.zeros_like(truths))
 
 
-def _text(atom: Atom) -> str:
-    return f"({' '.join(atom)})"
-
-
 def _named(literal: Literal, objects: Sequence[NamedObject], mapping: Mapping) -> list[Literal]:
     """With names in place of labels. A conjunction cannot say "any cup", so that must fit just one."""
-    literal = literal.singular([item.sighting.label for item in objects])
+    literal = literal.singular([word for item in objects for word in (item.sighting.label, item.name)])
     regions = {known.region for known in mapping.vocabulary}
     try:
         subjects, others = ([text] if text in regions else meant_by(text, objects) for text in literal.triple[::2])
@@ -130,7 +162,6 @@ def _named(literal: Literal, objects: Sequence[NamedObject], mapping: Mapping) -
 
 
 def _goal_atom(literal: Literal, mapping: Mapping, instances: dict[str, str]) -> str:
-    """It is rebuilt from checked names, so no text of the caller's reaches the problem."""
     predicate, names = literal.predicate, list(filter(None, literal.triple[::2]))
     in_domain_words = predicate in mapping.predicates.values() or predicate in mapping.always
     if not in_domain_words and predicate not in mapping.predicates:
@@ -139,5 +170,5 @@ def _goal_atom(literal: Literal, mapping: Mapping, instances: dict[str, str]) ->
         raise FactError(f"the goal names the object {name!r}, which has no type in the mapping")
     atom = (predicate, *names) if in_domain_words else mapping.atom(predicate, *names)
     if not mapping.fits(atom, instances):
-        raise FactError(f"{_text(atom)} does not fit argument_types.{atom[0]} of the mapping")
-    return f"(not {_text(atom)})" if literal.is_denied else _text(atom)
+        raise FactError(f"{text_of(atom)} does not fit argument_types.{atom[0]} of the mapping")
+    return f"(not {text_of(atom)})" if literal.is_denied else text_of(atom)

@@ -12,6 +12,8 @@ from .mapping import Atom, Mapping
 @dataclass(frozen=True)
 class BridgeSettings:
     mapping: str = setting("", "YAML file that maps facts onto your domain; empty for the shipped domain.")
+    domain: str = setting("", "As for fact_node.")
+    problem: str = setting("", "As for fact_node.")
     user_predicates: str = setting("", "As for fact_node, if the mapping names any of them.")
     expert: str = setting("problem_expert", "Prefix of the problem expert's services.")
     continuous: bool = setting(False, "Sync on every `facts` message. This can fail a running action.", live=True)
@@ -34,7 +36,7 @@ def difference(snapshot: Snapshot, mapping: Mapping, atoms: Collection[Atom], is
 
     So do those that have turned unknown: the expert has no word for that, and must not go on taking them for true.
     """
-    ours, owned = mapping.atoms(snapshot), set(mapping.predicates.values())
+    ours, owned = mapping.atoms(snapshot), mapping.owned
     if is_new_epoch:
         owned |= set(mapping.trait_names)
     remove = [atom for atom in atoms if atom[0] in owned and ours.get(atom) != TRUE]

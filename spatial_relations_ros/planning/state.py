@@ -12,7 +12,7 @@ from ..core.scene import SECOND, Box
 from ..facts.board import Board
 from ..facts.model import TRUE
 from . import mapping as domain
-from .inquiry import Inquiry
+from .inquiry import CAN, DID, Inquiry
 from .pddl import write_problem
 from .words import describe
 
@@ -35,6 +35,10 @@ class State:
     def __init__(self, board: Board, mapping: domain.Mapping):
         self._board, self._mapping, self.inquiry = board, mapping, Inquiry(board, mapping)
         self.outline = board.outline
+
+    def __reduce__(self) -> tuple[type, tuple[Board, domain.Mapping]]:
+        """What is cached cannot be pickled, and need not be."""
+        return State, (self._board, self._mapping)
 
     @cached_property
     def objects(self) -> Mapping[str, Thing]:
@@ -70,7 +74,15 @@ class State:
             truth = self.inquiry.goal(words[0]).truth
         else:
             truth = self.inquiry.whether((words[0], words[1], (*words, "")[2])).truth
-        return None if truth == UNKNOWN else truth == TRUE
+        return _as_bool(truth)
+
+    def can(self, action: str) -> bool | None:
+        """Whether the preconditions of an action of the `domain` hold, as in can("(stack a b)")."""
+        return _as_bool(self.inquiry.whether((action, CAN, "")).truth)
+
+    def did(self, action: str) -> bool | None:
+        """Whether those of its effects hold that a camera can see."""
+        return _as_bool(self.inquiry.whether((action, DID, "")).truth)
 
     def describe(self) -> str:
         return describe(self.outline, self._mapping.vocabulary)
@@ -80,7 +92,7 @@ class State:
         problem = write_problem(self.outline, self._mapping, goal)
         if problem.unknown_in_goal:
             unknown = " ".join(problem.unknown_in_goal[:8])
-            logging.getLogger(__name__).warning("Not known, and read as false by a planner: %s", unknown)
+            logging.getLogger(__name__).warning("Not known, though a planner will take it for decided: %s", unknown)
         return problem.text
 
     def unknown(self, goal: str = "") -> tuple[str, ...]:
@@ -89,3 +101,7 @@ class State:
 
     def __repr__(self) -> str:
         return f"<State: {self.describe()}>"
+
+
+def _as_bool(truth: int) -> bool | None:
+    return None if truth == UNKNOWN else truth == TRUE

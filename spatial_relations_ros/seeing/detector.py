@@ -18,7 +18,7 @@ from ..labels.examples import Cutout
 from ..labels.opinions import Opinions
 from ..models.predictor import checked_boxes, checked_size
 from .blindness import Blindness
-from .examples import Example, load_examples, mark_replaced, save_examples, save_views
+from .examples import Correction, Example, load_examples, mark_replaced, save_examples, save_views
 from .follower import Follower, Runner, at_once
 from .opening import DetectorModels
 from .report import offers, reported_tracks
@@ -48,6 +48,7 @@ class Detector:
         self.follower: Follower | None = None
         self._fixed: FixedClassDetector | None = None
         self._shown: dict[str, Example] = {}  # by track id
+        self._taught: dict[str, tuple[Example, Cutout]] = {}  # all that hold, by key
         self._last_views: dict[str, tuple[np.ndarray, Example]] = {}  # by track id, for a rejection
         self.restart()
         if settings.labels or settings.examples or expects_examples:
@@ -132,9 +133,11 @@ class Detector:
         turned, boxes = upright(rgb, np.array([each.box for each in examples]).reshape(-1, 4), self.settings.rotation)
         placed = list(zip(examples, boxes, strict=True))
         for each, box in placed:
+            self._taught[each.key] = each, Cutout.of(turned, box)
             self._teach(each, (Cutout(turned.copy(), box), *each.views))
         shown = [(each, box) for each, box in placed if not each.is_rejected]
         ids = follower.show(turned, [(each.label, box.astype(float)) for each, box in shown]) if shown else []
+        follower.look_again()
         for track_id, (each, _) in zip(ids, shown, strict=True):
             self._withdraw(track_id)
             self._shown[track_id], views = each, follower.examples[track_id].evidence.cutouts
@@ -155,20 +158,36 @@ class Detector:
                 save_views(example, views)
             self.show(rgb, [replace(example, views=views)], keep=False)
 
+    def corrections(self) -> list[Correction]:
+        return [Correction(key, each.label, each.is_rejected, view) for key, (each, view) in [*self._taught.items()]]
+
+    def undo(self, key: str) -> None:
+        """Takes back one of the `corrections`, if it is among them."""
+        if key in self._taught:
+            example = self._taught[key][0]
+            self._forget(example)
+            shown = [track_id for track_id, each in self._shown.items() if each.key == key]
+            self._shown = {track_id: each for track_id, each in self._shown.items() if track_id not in shown}
+            self._following().take_back(shown, example.label if example.is_rejected else "")
+
     def hear(self, opinions: Opinions) -> None:
         self._following().hear(opinions)
 
     def _teach(self, example: Example, views: Sequence[Cutout]) -> None:
         for view in views:
             self._following().reader.scorer.taught.add(
-                example.label, view.rgb, view.box, not example.is_rejected, example
+                example.label, view.rgb, view.box, not example.is_rejected, example.key
             )
 
     def _withdraw(self, track_id: str) -> None:
         """The example that this track was shown by no longer holds."""
         if example := self._shown.pop(track_id, None):
-            mark_replaced(example)
-            self._following().reader.scorer.taught.remove(example)
+            self._forget(example)
+
+    def _forget(self, example: Example) -> None:
+        mark_replaced(example)
+        self._taught.pop(example.key, None)
+        self._following().reader.scorer.taught.remove(example.key)
 
     def never_found(self) -> str:
         """Which labels no object has had, and what to try. Empty if there is none."""

@@ -1,8 +1,9 @@
 """What the user showed and rejected, kept in a folder as photos with their scene records."""
 
+import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,17 @@ class Example:
     is_rejected: bool = False
     stored_at: tuple[Path, int, int] | None = None  # its file, and the numbers of its record and of its object
     views: tuple[Cutout, ...] = ()  # of the same thing at other times, upright
+    key: str = field(default_factory=lambda: uuid.uuid4().hex[:12])  # the same in each camera's copy of it
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """An example as it is listed for the user."""
+
+    key: str
+    label: str
+    is_rejected: bool
+    view: Cutout
 
 
 def save_examples(folder: Path, rgb: np.ndarray, examples: Sequence[Example]) -> list[Example]:

@@ -1,7 +1,7 @@
 """Runs the tracker on a camera's frames with the bundled models: a keyframe now and then, and pixels in between."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -73,7 +73,7 @@ class Follower:
         """The camera showed nothing for a while, or another scene, so anything may have moved."""
         self.tracker.lose_sight()
         self.has_looked, self._owed_keyframes, self._looks_hard = False, 0, False
-        self._look_again()
+        self.look_again()
 
     def find(self, rgb: np.ndarray) -> list[TrackState]:
         """The labelled things of one photo, likeliest first."""
@@ -101,7 +101,7 @@ class Follower:
                 self.examples.pop(old.id, None)
             self.examples[track.id], self._introductions[track.id] = track, partial(_embeddings_at, box, detections)
             self.found.add(label)
-        self._look_again()
+        self.look_again()
         return ids
 
     def hear(self, opinions: Opinions) -> None:
@@ -119,8 +119,23 @@ class Follower:
             for track in self.tracker.tracks
         ]
         self.examples.pop(track_id, None)
-        self._look_again()
+        self.look_again()
         return views
+
+    def take_back(self, shown: Collection[str], rejected: str) -> None:
+        """These tracks were not shown after all, and any may have this label again, unless an example still says no."""
+        tracks = []
+        for track in (track for track in self.tracker.tracks if track.id not in shown or track.seen_ns != NEVER):
+            if track.id in shown:
+                track = replace(track, evidence=track.evidence.without_label())
+            elif rejected in track.evidence.rejected:
+                # The world knows a rejection by its track, so this one goes on under a new id.
+                evidence = LabelEvidence(rejected=track.evidence.rejected - {rejected})
+                track = replace(track, id=self.tracker.new_id(), evidence=evidence, crop_patch=None)
+            tracks.append(track)
+        self.tracker.tracks = tracks
+        self.examples = {key: track for key, track in self.examples.items() if key not in shown}
+        self.look_hard()
 
     def step(self, rgb: np.ndarray, stamp_ns: int) -> None:
         small, question = (
@@ -141,14 +156,14 @@ class Follower:
     def look_hard(self) -> None:
         """The next frame is a keyframe, in which every changed thing is cropped, whether it is still or not."""
         self._looks_hard = True
-        self._look_again()
+        self.look_again()
 
     def take_motion(self) -> np.ndarray | None:
         """The camera's motion since the last call."""
         motion, self._motion = self._motion, STILL
         return STILL if motion is not None and np.array_equal(motion, STILL) else motion
 
-    def _look_again(self) -> None:
+    def look_again(self) -> None:
         """The keyframe under way knows nothing of what has just happened, so a new one takes its place."""
         self._schedule = Schedule()
         self._pending: _Pending | None = None

@@ -125,7 +125,7 @@ def _chosen(view: View, parts: Collection[str], most: int) -> list[Track]:
 
 
 def _is_doubtful(track: Track) -> bool:
-    return not track.is_labelled and track.objectness < NUMBERS.min_support
+    return not (track.is_labelled or track.candidates) and track.objectness < NUMBERS.min_support
 
 
 def _false_supports(prediction: Prediction, tracks: list[Track]) -> list[Track]:

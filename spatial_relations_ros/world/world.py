@@ -12,7 +12,7 @@ from ..core.geometry.camera import moved
 from ..core.scene import NEVER, SECOND, Place, SceneObject
 from ..core.view import Track, View
 from ..labels.belief import LabelBelief
-from ..labels.names import Names
+from ..labels.names import Names, own_name
 from .attachment import Attachment
 from .cameras import Cameras
 from .frame_jumps import jump_in_view, jump_out_of_view
@@ -48,6 +48,7 @@ class World:
         self.objects: dict[int, WorldObject] = {}  # By id. A lost object stays, so that it can be recognised.
         self.cameras, self.attachment, self._ids = Cameras(), Attachment(Signals(grippers)), itertools.count(1)
         self.notices: list[str] = []  # For the log. Whoever reads them clears them.
+        self.own_names: Mapping[str, str] = {}  # The label of each name that the user's problem has.
         self.empty({})
 
     def empty(self, numbers: Mapping[str, int]) -> None:
@@ -210,17 +211,25 @@ class World:
         for newcomer, known in decision.matches.items():
             self._merge(newcomer, known, view)
         seen = [decision.matches.get(thing, thing) for thing in seen]
-        for thing in seen:
+        for thing in sorted(seen, key=_left_to_right) if self.own_names else seen:
             if thing.name or thing.belief.label is None or now - thing.labelled_ns < naming_time * SECOND:
                 continue
             if thing not in decision.undecided and not thing.is_ignored:
-                thing.names[thing.label] = self.names.new(thing.label)
+                thing.names[thing.label] = self._new_name(thing.label)
             elif lacks_pose(thing, unseen, view):
                 self.notice(
                     f"A {thing.label} is in view, and gets no name: the frame has no pose in {self.fixed_frame}, so it "
                     "cannot be told from the remembered ones. Give it tf and depth, or use another memory_file."
                 )
         return seen
+
+    def _new_name(self, label: str) -> str:
+        """A name of the user's goes to the thing that has its label now, even if another had it before."""
+        taken = {thing.name for thing in self.objects.values()}
+        name = own_name(self.own_names, label, taken) or self.names.new(label, self.own_names)
+        for thing in self.objects.values() if name in self.own_names else ():
+            thing.names = {key: own for key, own in thing.names.items() if own != name}
+        return name
 
     def _merge(self, newcomer: WorldObject, known: WorldObject, view: View) -> None:
         """The known object goes on, with the newcomer's tracks and what has been seen of it since."""
@@ -264,6 +273,12 @@ class World:
         self._vacancies.forget_views()
         advice = "Remembered places were moved with it; odom does not jump."
         self.notice(f"The frame {self.fixed_frame} jumped by {np.median(shifts):.2f} m. {advice}")
+
+
+def _left_to_right(thing: WorldObject) -> tuple[float, float]:
+    """A stack counts as standing where its lowest thing does, and goes from the bottom up."""
+    below = [other for other in thing.ancestors() if other.label == thing.label]
+    return float([thing, *below][-1].box[::2].sum()), -float(thing.box[3])
 
 
 def _is_worth_keeping(thing: WorldObject) -> bool:

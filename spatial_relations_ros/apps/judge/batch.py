@@ -1,100 +1,107 @@
-"""Many episodes: in this process, in several, or on a Dask cluster. Each result is kept, so that a run can go on."""
+"""Many episodes: in this process, in several, or on a Dask cluster."""
 
-import hashlib
-import json
+import logging
 import multiprocessing
+import os
+import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager
-from functools import cache
-from pathlib import Path
 
 from tqdm import tqdm
 
 from ...core.errors import InputError, one_line
-from ...core.files import PACKAGE, read_json, replacing, results_folder, shipped
-from .judging import Job, Result, failed, judge
-
-_VERSION = 1  # of a kept result
+from .jobs import Job
+from .judging import Result, failed, judge
+from .kept import KeptResults
 
 
 class Batch:
     def __init__(self, jobs: Sequence[Job]):
-        self._jobs, self._errors = jobs, dict[int, Result]()
-        self._files = [results_folder() / "judged" / f"{_fingerprint(job)}.v{_VERSION}.json" for job in jobs]
+        self._jobs, self._kept, self._unkept = jobs, KeptResults(jobs), dict[int, Result]()
 
     def result(self, number: int) -> Result:
         """From disk, so that the pictures of all episodes are never in memory together."""
-        return self._errors.get(number) or read_json(self._files[number])
+        return self._unkept.get(number) or self._kept.read(number) or failed(self._jobs[number], "its result is gone")
 
     def run(self, workers: int, cluster: str | None) -> None:
-        due = [number for number, file in enumerate(self._files) if not file.exists()]
+        due = [number for number in range(len(self._jobs)) if not self._kept.read(number)]
         done = len(self._jobs) - len(due)
         with tqdm(None, "judging", len(self._jobs), False, initial=done, unit="episode", disable=None) as progress:
             for number, result in self._results(due, min(workers, len(due)), cluster):
                 progress.update()
-                if result["error"]:  # it is tried again next time
-                    self._errors[number] = result
+                if result["error"] or result["is_incomplete"]:  # It is tried again next time.
+                    self._unkept[number] = result
                 else:
-                    with replacing(self._files[number]) as scratch:
-                        scratch.write_text(json.dumps(result))
+                    self._kept.write(number, result)
+        self._kept.prune()
 
     def _results(self, due: list[int], workers: int, cluster: str | None) -> Iterator[tuple[int, Result]]:
         if not due or (workers <= 1 and not cluster):
             yield from ((number, judge(self._jobs[number])) for number in due)
             return
-        crashed = []
-        with _executor(workers, cluster) as executor:
-            pending: dict[Future[Result], int] = {executor.submit(judge, self._jobs[n]): n for n in due}
-            while pending:
-                for future in wait(pending, return_when=FIRST_COMPLETED).done:
-                    number = pending.pop(future)
-                    if future.exception():
-                        crashed.append(number)
-                    else:
-                        yield number, future.result()
-        # A worker that dies takes the whole pool along, so each of those episodes is tried alone.
-        for number in sorted(crashed):
+        # A worker that dies takes its pool along. Only what was under way then is suspect, and is tried alone.
+        waiting, suspects = due[::-1], list[int]()
+        while waiting:
+            with _executor(workers, cluster) as executor:
+                yield from self._until_a_crash(executor, waiting, len(due) if cluster else workers, suspects)
+        for number in sorted(suspects):
             with _executor(1, cluster) as executor:
                 future, job = executor.submit(judge, self._jobs[number]), self._jobs[number]
                 error = future.exception()
                 yield number, failed(job, f"its worker failed: {one_line(error)}") if error else future.result()
 
+    def _until_a_crash(
+        self, executor: Executor, waiting: list[int], at_once: int, suspects: list[int]
+    ) -> Iterator[tuple[int, Result]]:
+        pending, known = dict[Future[Result], int](), len(suspects)
+        while pending or (waiting and len(suspects) == known):
+            while waiting and len(pending) < at_once and len(suspects) == known:
+                number = waiting.pop()
+                pending[executor.submit(judge, self._jobs[number])] = number
+            for future in wait(pending, return_when=FIRST_COMPLETED).done:
+                if future.exception():
+                    suspects.append(pending.pop(future))
+                else:
+                    yield pending.pop(future), future.result()
+
 
 @contextmanager
 def _executor(workers: int, cluster: str | None) -> Iterator[Executor]:
     if cluster:
-        from distributed import Client
-
-        try:
-            client = Client(cluster, timeout=10)
-        except (OSError, ValueError) as error:
-            raise InputError(f"cannot reach a Dask scheduler at {cluster}: {one_line(error)}") from error
-        with client:
-            yield client.get_executor(pure=False)
+        with _cluster(cluster) as executor:
+            yield executor
         return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_the_parent)
     try:
         yield pool
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _fingerprint(job: Job) -> str:
-    """Changes with the recording, the goals, the settings, the files that they name, and our own code and weights."""
-    config = job.config
-    named = [config.relations.model, config.relations.class_names, config.facts.mapping, config.facts.user_predicates]
-    named += [config.detector.model, config.detector.examples, config.verifier.template]
-    files = [job.episode.path, *(Path(name).expanduser() for name in named if name)]
-    settings = repr(job).replace(f"threads={config.detector.threads}", "")
-    return hashlib.sha256(repr([settings, _own_state(), *map(_state_of, files)]).encode()).hexdigest()[:32]
+@contextmanager
+def _cluster(address: str) -> Iterator[Executor]:
+    from distributed import Client
+
+    try:
+        client = Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {one_line(error)}") from error
+    with client:
+        if not client.nthreads():
+            logging.getLogger(__name__).warning("Waiting for a worker, as the scheduler at %s has none.", address)
+        try:
+            yield client.get_executor(pure=False)
+        except CancelledError as error:
+            raise InputError(f"the Dask scheduler at {address} has gone; run this again to go on") from error
 
 
-def _state_of(path: Path) -> list[tuple[str, int, int]]:
-    files = sorted(path.rglob("*")) if path.is_dir() else [path]
-    return [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()]
+def _end_with_the_parent() -> None:
+    """A parent that is killed cannot tell its workers."""
 
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
 
-@cache
-def _own_state() -> str:
-    return repr([*map(_state_of, sorted(PACKAGE.rglob("*.py"))), _state_of(shipped("resource/weights"))])
+    threading.Thread(target=watch, daemon=True).start()

@@ -10,9 +10,11 @@ import cv2
 import numpy as np
 
 from ...core.errors import InputError
-from ...io.videos import upright_pixels
+from ...io.video_pixels import upright_pixels
 
-_RETRY_SECONDS, _STREAM_TIMEOUT = 1.0, 5.0
+_RETRY_SECONDS, _REFUSED_SECONDS, _STREAM_TIMEOUT = 1.0, 60.0, 5.0
+# RTSP asks for UDP first, which seldom gets through a firewall.
+_STREAM_OPTIONS = {"analyzeduration": "200000", "rtsp_flags": "prefer_tcp"}
 
 
 def is_live(source: str) -> bool:
@@ -33,11 +35,15 @@ class LiveCamera:
 
     def _read(self) -> None:
         while self._is_open:
+            cause, pause = "it is missing, unplugged or used by another program", _RETRY_SECONDS
             try:
                 for rgb in self._stream() if "://" in self._source else self._webcam():
                     self.newest, self.problem = (time.monotonic_ns(), rgb), ""
                     if not self._is_open:
                         return
+            except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
+                # Cameras lock an account that keeps failing to log in.
+                cause, pause = "it refuses the user name or the password in its address", _REFUSED_SECONDS
             except (av.FFmpegError, InputError, IndexError):
                 pass
             # An address may hold a password.
@@ -46,10 +52,8 @@ class LiveCamera:
                 if "://" in self._source
                 else f"Camera {self._source}"
             )
-            self.problem = (
-                f"{name} sends no picture: it is missing, unplugged or used by another program. Trying again."
-            )
-            time.sleep(_RETRY_SECONDS)
+            self.problem = f"{name} sends no picture: {cause}. Trying again."
+            time.sleep(pause)
 
     def _webcam(self) -> Iterator[np.ndarray]:
         camera = cv2.VideoCapture(int(self._source) if self._source.isdecimal() else self._source)
@@ -60,7 +64,7 @@ class LiveCamera:
             camera.release()
 
     def _stream(self) -> Iterator[np.ndarray]:
-        with av.open(self._source, timeout=_STREAM_TIMEOUT, options={"analyzeduration": "200000"}) as container:
+        with av.open(self._source, timeout=_STREAM_TIMEOUT, options=_STREAM_OPTIONS) as container:
             stream = container.streams.video[0]
             for frame in container.decode(stream):
                 yield upright_pixels(frame, stream.sample_aspect_ratio)

@@ -1,5 +1,6 @@
 """Running nodes, through their topics and services."""
 
+import threading
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -20,11 +21,13 @@ from ...facts.model import Fact
 from ...io.images import IMAGE_TYPES, decode_image
 from ...io.messages.kit import ROS, nanoseconds
 from ...io.messages.sensors import to_image
+from ...labels.examples import Cutout
 from ...planning.pddl import Problem
 from ...ros.client import Client, wait_until
 from ...ros.messages.facts import from_fact, from_fact_array
 from ...ros.messages.views import from_view
 from ...ros.nodes.support.subscriptions import LATCHED, MatchedSubscription
+from ...seeing.examples import Correction, Example
 from .session import Location, Moment
 
 _SILENT_SECONDS, _ANSWER_SECONDS, _KEPT_EVENTS = 2.0, 10.0, 200
@@ -39,8 +42,11 @@ class RemoteSession:
         self._facts = client.listen(msg.FactArray, "facts", LATCHED, keep=1)
         self._views = client.listen(msg.CameraView, "camera_views", keep=1)
         self._events = client.listen(msg.Event, "events", keep=_KEPT_EVENTS)
+        self._listed = client.listen(msg.CorrectionList, "correction_list", LATCHED, keep=1)
+        self._corrections = client.node.create_publisher(msg.Correction, "corrections", 10)
         self._newest: tuple[int, float, Any] | None = None  # its number, when it came, and the message
         self._decoded: tuple[int, np.ndarray | None] = 0, None
+        self._decoded_list: tuple[object, list[Correction]] = None, []
         self._camera: MatchedSubscription | None = None
         self._image_topic = image_topic
         client.node.create_timer(0.3, self._find_camera)
@@ -63,8 +69,7 @@ class RemoteSession:
             for each in list(self._events)
             if snapshot and each.epoch == snapshot.epoch
         ]
-        tracks, labels = (view.objects, view.labels) if view else ((), ())
-        return Moment(*self._decoded, snapshot, tracks, events, labels, notice)
+        return Moment(*self._decoded, snapshot, [view] if view else [], events, view.labels if view else (), notice)
 
     def describe(self) -> str:
         return str(self._call(Trigger, "describe_facts").message)
@@ -73,12 +78,16 @@ class RemoteSession:
         answer = self._call(srv.QueryFacts, "query_facts", **_words(pattern), include_false=everything)
         return list(map(from_fact, answer.facts))
 
-    def wait(self, triple: Triple, holds: bool, timeout: float) -> str:
+    def wait(self, triple: Triple, holds: bool, timeout: float, stop: threading.Event) -> str:
         try:
             goal = self._client.start_goal(WaitForFact, "wait_for_fact", **_words(triple), holds=holds, timeout=timeout)
             future = self._client.send(goal.get_result_async)
             # The timeout is in ROS time, which a simulator may run slowly.
-            result = wait_until(future.result, "the wait to end", 10 * timeout + _ANSWER_SECONDS).result
+            wait_until(lambda: future.done() or stop.is_set(), "the wait to end", 10 * timeout + _ANSWER_SECONDS)
+            if not future.done():
+                self._client.send(goal.cancel_goal_async)
+                return "cancelled"
+            result = future.result().result
         except TimeoutError as error:
             raise FactError(f"{error}; is fact_node running?") from error
         if result.error_code == WaitForFact.Result.INVALID:
@@ -104,9 +113,34 @@ class RemoteSession:
         if not answer.results[0].successful:
             raise InputError(answer.results[0].reason)
 
-    def show(self, rgb: np.ndarray, label: str, box: Sequence[float]) -> None:
-        image = to_image(ROS, rgb, ROS.header(0, ""))
-        self._call(srv.ShowObject, "show_object", label=label, box=np.array(box, np.float32), image=image)
+    def show(self, rgb: np.ndarray, example: Example) -> None:
+        image, box = to_image(ROS, rgb, ROS.header(0, "")), example.box.astype(np.float32)
+        if example.is_rejected:
+            self._correct(msg.Correction(label=example.label, box=box, image=image, is_not=True))
+        else:
+            self._call(srv.ShowObject, "show_object", label=example.label, box=box, image=image)
+
+    def corrections(self) -> Sequence[Correction]:
+        if not self._listed:
+            return []
+        listed = self._listed[-1]
+        if self._decoded_list[0] is not listed:
+            views = (Cutout(decode_image(picture), np.zeros(4)) for picture in listed.pictures)
+            self._decoded_list = listed, list(map(Correction, listed.keys, listed.labels, listed.rejected, views))
+        return self._decoded_list[1]
+
+    def undo(self, key: str) -> None:
+        if key in (each.key for each in self.corrections()):
+            self._correct(msg.Correction(undone=key))
+
+    def _correct(self, correction: msg.Correction) -> None:
+        """The node's new list says that it has taken it."""
+        before = list(self._listed)
+        self._corrections.publish(correction)
+        try:
+            wait_until(lambda: list(self._listed) != before, "detector_node to take it", _ANSWER_SECONDS)
+        except TimeoutError as error:
+            raise FactError(f"{error}; is it running?") from error
 
     def reject(self, name: str) -> None:
         self._call(srv.EditFacts, "edit_facts", operation=srv.EditFacts.Request.REJECT, subject=name)

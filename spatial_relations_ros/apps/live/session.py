@@ -1,5 +1,6 @@
 """What the page and the agent's tools need of a running chain, whether it runs in this process or as nodes."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -7,10 +8,11 @@ from typing import Protocol
 import numpy as np
 
 from ...core.scene import Triple
-from ...core.view import Track
+from ...core.view import View
 from ...facts.events import Event
 from ...facts.model import Fact, Snapshot
 from ...planning.pddl import Problem
+from ...seeing.examples import Correction, Example
 
 Location = tuple[str, tuple[float, ...], tuple[float, ...]]  # a name, a position and a size
 
@@ -22,7 +24,7 @@ class Moment:
     number: int = 0  # counts the frames; 0 before the first
     rgb: np.ndarray | None = None
     snapshot: Snapshot | None = None
-    tracks: Sequence[Track] = ()
+    views: Sequence[View] = ()  # each camera's latest
     events: Sequence[Event] = ()
     labels: Sequence[str] = ()
     notice: str = ""  # what is wrong with the camera, or is being waited for
@@ -43,8 +45,8 @@ class Session(Protocol):
 
     def query(self, pattern: Triple, everything: bool) -> list[Fact]: ...
 
-    def wait(self, triple: Triple, holds: bool, timeout: float) -> str:
-        """Empty once a frame after the call has shown it, and otherwise why none did."""
+    def wait(self, triple: Triple, holds: bool, timeout: float, stop: threading.Event) -> str:
+        """Empty once a frame after the call has shown it, and otherwise why none did. `stop` ends it early."""
 
     def locate(self, subject: str) -> tuple[str, list[Location]]:
         """With the fixed frame."""
@@ -53,7 +55,11 @@ class Session(Protocol):
 
     def look_for(self, labels: Sequence[str]) -> None: ...
 
-    def show(self, rgb: np.ndarray, label: str, box: Sequence[float]) -> None: ...
+    def show(self, rgb: np.ndarray, example: Example) -> None: ...
+
+    def corrections(self) -> Sequence[Correction]: ...
+
+    def undo(self, key: str) -> None: ...
 
     def reject(self, name: str) -> None: ...
 

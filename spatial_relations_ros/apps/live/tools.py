@@ -1,9 +1,11 @@
 """The facts as tools of the Model Context Protocol. Each only translates; the one query engine answers."""
 
 import functools
+import threading
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
+import anyio
 from mcp.server.mcpserver import Image, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
@@ -13,13 +15,13 @@ from ...core.scene import SECOND
 from ...drawing.state import draw_snapshot
 from ...facts.board import meant_by
 from ...facts.model import TRUTH_NAMES
-from ...planning.inquiry import GOAL, any_of
+from ...planning.inquiry import CAN, DID, GOAL, any_of
 from ..reports.html import jpeg_of
 from .session import Session
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_LONGEST_WAIT = 300.0
+_LONGEST_WAIT = 50.0  # Clients give up on a call after a minute.
 _INSTRUCTIONS = (
     "What a robot's camera sees. Objects have names such as cup_1; a label such as cup means any such object. "
     "A fact is true, false or unknown. Do not take unknown for false: look again, or wait."
@@ -68,15 +70,34 @@ def server_for(session: Session) -> MCPServer:
         lines = [f"{' '.join(fact.triple).strip()}: {TRUTH_NAMES[fact.truth]}" for fact in facts]
         return noting_camera("\n".join(lines) or "No such fact holds.")
 
-    @tool
-    def wait_for(
+    @server.tool()
+    async def wait_for(
         subject: str = "", predicate: str = "", object: str = "", holds: bool = True, timeout: float = 10
     ) -> str:
-        """Wait up to `timeout` seconds until a new frame shows a fact, as to confirm a pick or a place."""
+        """Wait up to `timeout` seconds until a new frame shows a fact, as to confirm a pick or a place.
+
+        With the predicate `can` or `did`, the subject is an action of the PDDL domain, such as "(stack a b)".
+        """
         if not 0 < timeout <= _LONGEST_WAIT:
-            raise FactError(f"the timeout must be over 0 and at most {_LONGEST_WAIT:g} seconds")
-        failure = session.wait((subject, predicate or GOAL, object), holds, float(timeout))
+            raise ToolError(
+                f"the timeout must be over 0 and at most {_LONGEST_WAIT:g} seconds; to wait longer, ask again"
+            )
+        stop = threading.Event()
+        wait = functools.partial(session.wait, (subject, predicate or GOAL, object), holds, float(timeout), stop)
+        try:
+            failure = await anyio.to_thread.run_sync(wait, abandon_on_cancel=True)
+        except SpatialRelationsError as error:
+            raise ToolError(noting_camera(f"{error}.")) from error
+        finally:
+            stop.set()
         return noting_camera(f"not confirmed; {failure}.") if failure else "confirmed"
+
+    @tool
+    def check_step(action: str) -> str:
+        """For an action of the PDDL domain, such as "(stack a b)": whether it can be done now, and whether it was."""
+        facts = [session.query((action, part, ""), everything=True)[0] for part in (CAN, DID)]
+        lines = [f"{fact.predicate}: {TRUTH_NAMES[fact.truth]}. {fact.verdict_reason}".strip() for fact in facts]
+        return noting_camera("\n".join(lines))
 
     @tool
     def locate(subject: str) -> list[dict[str, Any]]:

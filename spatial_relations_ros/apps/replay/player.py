@@ -33,6 +33,7 @@ from .bag_camera import BagCamera
 from .shown import Shown
 
 _TICK_NS = SECOND // 10  # how often time passes in a bag whose camera has stopped
+_HOLDS, _HOLD_NS = 6, SECOND // 4
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Step:
     events: list[Event]
     state: Knowledge
     is_related: bool = True  # False between two reports of the detector, or with no frame. The view is then the last.
+    is_held: bool = False  # The picture is that of the step before, shown again.
 
     @property
     def scene(self) -> Scene:
@@ -105,6 +107,22 @@ class Player:
         else:
             yield from self._recorded(self._source) if self._selection.as_recorded else self._from_bag(self._source)
         self.chain.knowledge.save()
+
+    def steps_with_hindsight(self) -> Iterator[Step]:
+        """Nothing waits for a robot's hardware, and the first and the last picture stay until their facts settle."""
+        followers = [each.follower for each in self.chain.detectors.values() if each.follower]
+        for follower in followers:
+            follower.is_offline = True
+        for number, step in enumerate(self.steps()):
+            yield step
+            yield from self._held() if followers and not number else ()
+        for follower in followers:
+            follower.look_hard()
+        yield from self._held() if followers else ()
+
+    def _held(self) -> Iterator[Step]:
+        steps = (self.hold(_HOLD_NS) for _ in range(_HOLDS))
+        return (replace(step, is_held=True) for step in steps if step)
 
     def hold(self, duration_ns: int) -> Step | None:
         """Show the latest frame again, as of a still scene. Later frames come that much later."""

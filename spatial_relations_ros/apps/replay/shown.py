@@ -31,7 +31,7 @@ class Shown:
         records = read_boxes(path) if path else []
         if path and not any(record.objects for record in records):
             raise InputError(f"{path} lists no object to follow")
-        return cls(records, path or Path(), keep)
+        return cls(records, (path or Path()).absolute(), keep)
 
     def __bool__(self) -> bool:
         return bool(self._records)
@@ -42,6 +42,11 @@ class Shown:
     @property
     def labels(self) -> list[str]:
         return [item.label or item.id for record in self._records for item in record.objects]
+
+    @property
+    def files(self) -> list[Path]:
+        """Those that it reads."""
+        return [self._path, *(image_path(self._path, r) for r in self._records if r.image)] if self._records else []
 
     def copy(self) -> "Shown":
         return Shown(self._records, self._path, self._keep)

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import shlex
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from tqdm import tqdm
 
 from ...core.errors import InputError
 from ...core.files import replacing
-from ...core.records import REVIEWED_FILE, Record, check_image_size, guesses_of, image_path, read_records
+from ...core.records import CHECKED, REVIEWED_FILE, Record, check_image_size, guesses_of, image_path, read_records
 from ...core.scene import Relation, Scene, boxes_of
 from ...io.box_files import read_boxes
 from ...io.label_layouts import ImageFinder, label_files
@@ -22,7 +23,7 @@ from ...io.photos import photo_size, read_photo
 from ...models.predictor import Predictor
 from .edits import doubt, edited, is_checked, reopened, with_imported
 
-_UNDO_STEPS = 1000
+_UNDO_STEPS, _ENOUGH = 1000, 8
 
 
 @dataclass(eq=False)
@@ -33,10 +34,6 @@ class Frame:
     is_stored: bool = True  # False for boxes of another format, until their first change
     key: str = ""  # the same after a restart
 
-    @property
-    def revision(self) -> str:
-        return hashlib.sha256(self.record.to_json().encode()).hexdigest()[:16]
-
 
 class Folder:
     def __init__(self, path: Path, load_predictor: Callable[[], Predictor]):
@@ -44,7 +41,7 @@ class Folder:
             raise InputError(f"there is no folder {path}")
         self._root, self._predictor = path.resolve(), cache(load_predictor)
         self._all: list[Frame] = []  # in their files' order, those that cannot be shown too, as a file is written whole
-        self._undo: deque[tuple[object, Frame, Record, Record]] = deque(maxlen=_UNDO_STEPS)  # a tab, before and after
+        self._undo: deque[tuple[object, Frame, Record, Record]] = deque(maxlen=_UNDO_STEPS)  # an id, before and after
         self._modified: dict[Path, int] = {}
         self._images = ImageFinder(self._root)
         for file in label_files(self._root):
@@ -56,9 +53,13 @@ class Folder:
         for frame in self.frames:
             uses[place := (frame.file.relative_to(self._root), frame.image.relative_to(self._root))] += 1
             frame.key = hashlib.sha256(repr((*place, uses[place])).encode()).hexdigest()[:12]
-        unguessed = [f for f in self.frames if not (is_checked(f.record) or f.record.relations or f.is_stored)]
+        unguessed = [
+            f
+            for f in self.frames
+            if not (is_checked(f.record) or f.record.relations or (f.is_stored and CHECKED in f.record.extra))
+        ]
         for frame in tqdm(unguessed, "guessing relations", leave=False, disable=None):
-            frame.record = replace(frame.record, relations=self._guesses(frame, frame.record))
+            frame.record = reopened(frame.record, self._guesses(frame, frame.record))
         self.frames.sort(key=lambda frame: (is_checked(frame.record), -doubt(frame.record)))
 
     def frame(self, key: str) -> Frame:
@@ -67,22 +68,33 @@ class Folder:
         return found
 
     def edit(self, frame: Frame, edit: dict[str, Any]) -> None:
-        if edit.get("revision", frame.revision) != frame.revision:
-            raise InputError("this frame has changed since, perhaps in another tab; it is now shown as it is")
-        before, after = frame.record, edited(frame.record, edit)
-        self._store(frame, self._with_guesses(frame, before, after))
-        self._undo.append((edit.get("tab"), frame, before, frame.record))
+        before = frame.record
+        self._store(frame, edited(before, edit))
+        try:  # The box is saved first, so that it is not lost if the model fails.
+            if (guessed := self._with_guesses(frame, before, frame.record)) is not frame.record:
+                self._store(frame, guessed)
+        finally:
+            self._undo.append((edit.get("edit"), frame, before, frame.record))
 
-    def undo(self, tab: object = None) -> Frame:
-        """Takes back this tab's last change, and returns its frame."""
-        if (step := next((step for step in reversed(self._undo) if step[0] == tab), None)) is None:
-            raise InputError("there is nothing to undo")
+    def undo(self, edit: object) -> Frame:
+        """Takes back the edit with this id, and returns its frame."""
+        if (step := next((step for step in reversed(self._undo) if step[0] == edit), None)) is None:
+            raise InputError("that change was not made, or was made before the program started again")
         _, frame, before, after = step
         if frame.record.to_json() != after.to_json():
-            raise InputError("another tab has changed that frame since")
+            raise InputError("that frame has been changed since, perhaps in another tab")
         self._store(frame, before)
         self._undo.remove(step)
         return frame
+
+    def advice(self) -> str:
+        """Whether there is enough to train on, and how."""
+        checked = [frame.record for frame in self.frames if is_checked(frame.record) and len(frame.record.objects) > 1]
+        count = f"{len(checked)} of {len(self.frames)} frames are checked, and have two objects or more."
+        if len(checked) < _ENOUGH:
+            return f"{count} That is too few to train on: it takes {_ENOUGH} to learn from some and test on others."
+        command = f"spatial-relations train --from default --data {shlex.quote(str(self._root))} --output my_model"
+        return f"{count} That is enough to train on:\n{command}"
 
     def _guesses(self, frame: Frame, record: Record) -> tuple[Relation, ...]:
         rgb, objects = read_photo(frame.image), record.objects

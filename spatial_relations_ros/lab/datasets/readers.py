@@ -5,8 +5,9 @@ from pathlib import Path
 
 from ...apps.scoring.examples import Dataset
 from ...core.errors import InputError
-from ...core.files import read_json
-from ...core.records import REVIEWED_FILE
+from ...core.files import read_json, read_text
+from ...core.records import REVIEWED_FILE, read_records
+from ...io.label_layouts import label_files
 from .scene_records import read_scene_records
 from .sgdet import NAMES_FILE, read_sgdet
 from .triplets import read_rel3d, read_spatialsense
@@ -17,7 +18,12 @@ def read_dataset(path: Path, images: Path | None = None, complete: Sequence[str]
     if path.is_dir():
         if folders := sorted(file.parent for pattern in ("", "*/") for file in path.glob(pattern + NAMES_FILE)):
             return read_sgdet(folders, complete)
-        files = sorted(set(path.glob("*.jsonl")) - {path / REVIEWED_FILE}) or sorted(path.glob("*.json"))
+        # Records at the top stand for the folder, as a simulated set has its shards below. Else it goes as `review`.
+        files = sorted(set(path.glob("*.jsonl")) - {path / REVIEWED_FILE})
+        files = files or [
+            file for file in label_files(path.resolve()) if file.name != REVIEWED_FILE and _has_records(file)
+        ]
+        files = files or sorted(path.glob("*.json"))
         files += path.glob(REVIEWED_FILE)
         if not files:
             raise InputError(f"{path} holds no scene records (.jsonl or .json) and no SGDET-Annotate files")
@@ -32,3 +38,12 @@ def read_dataset(path: Path, images: Path | None = None, complete: Sequence[str]
         if isinstance(first, dict) and "predicates" in first and first.keys() & {"train", "test"}:
             return read_rel3d(path, content, images)
     return read_scene_records([path], images, complete)
+
+
+def _has_records(file: Path) -> bool:
+    try:
+        return bool(list(read_records(file)))
+    except InputError:
+        if file.suffix == ".jsonl" or (file.suffix == ".json" and '"objects"' in read_text(file)):
+            raise  # It is one of ours with a fault, and no other program's file.
+        return False

@@ -160,7 +160,9 @@ class NamingRecipe:
             labels = self._labels(photo.labels + photo.more_absent)
             gate = gates[photo.fold](features := gate_features(proposals, traits_of[photo.path], labels, size))
             whole = traits_of[photo.path][:, WHOLE]
-            chosen = shortlist(proposals.boxes, gate[:, : len(photo.labels), 0], photo.labels, whole, LEAST_GATE_LOGIT)
+            chosen = shortlist(
+                rgb, proposals.boxes, gate[:, : len(photo.labels), 0], photo.labels, whole, LEAST_GATE_LOGIT
+            )
             best, is_second = list(chosen), np.array(list(chosen.values()))
             boxes, opinion = proposals.boxes[best], np.concatenate([features[best], gate[best]], -1)
             found.append(_Shortlist(photo, size, boxes, opinion, self._checker.embed(rgb, boxes), is_second))

@@ -44,4 +44,8 @@ def cpu_has(precision: str) -> bool:
 
 def default_threads() -> int:
     """Up to four: more gain little on a small ViT, and the rest of the robot needs cores too."""
-    return min(4, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+    return min(4, usable_cores())
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -6,14 +6,16 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import cv2
 import numpy as np
 from rclpy.node import Node
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CompressedImage, Image
 from vision_msgs.msg import Detection2DArray
 
-from spatial_relations_ros.msg import CameraView, Correction
+from spatial_relations_ros.msg import CameraView, Correction, CorrectionList
 from spatial_relations_ros.srv import ShowObject
 
+from ...config import with_problem_present
 from ...core.errors import InputError, SpatialRelationsError, explain
 from ...io.detections import stamp_of
 from ...io.images import IMAGE_TYPES, decode_image
@@ -28,16 +30,18 @@ from .support.diagnostics import Assessment, Diagnostics, Window
 from .support.giving_up import has_restarted
 from .support.parameters import NODE_OPTIONS, Parameters
 from .support.spin import StartupError
-from .support.subscriptions import MatchedSubscription
+from .support.subscriptions import LATCHED, MatchedSubscription
 from .support.worker import Worker, in_background
 
 
 class DetectorNode(Node):
     def __init__(self) -> None:
         super().__init__("detector_node", **NODE_OPTIONS)
-        self._config = Parameters(self, DetectorSettings, self._check_labels)
+        self._config = Parameters(self, DetectorSettings, self._take_settings)
+        self._settings = with_problem_present(self._config.settings)
         self._views = self.create_publisher(CameraView, "detector_views", 10)
         self._detections = self.create_publisher(Detection2DArray, "detections", 10)
+        self._listed = self.create_publisher(CorrectionList, "correction_list", LATCHED)
         self._searched = self.create_publisher(Image, "searched_image", 2)
         self._diagnostics = Diagnostics(self, self._assess, ("images", "published", "dropped as too late", "skipped"))
         self._keyframes, self._in_use = ThreadPoolExecutor(1), threading.Lock()
@@ -61,13 +65,25 @@ class DetectorNode(Node):
         self._keyframes.shutdown(cancel_futures=True)
 
     def _load(self) -> Detector:
-        detector = Detector(self._config.settings, self._keyframes.submit)
+        detector = Detector(self._settings, self._keyframes.submit)
         self.get_logger().info(f"Loaded the detector on {detector.device}.")
+        self._list_corrections(detector)
         return detector
 
-    def _check_labels(self, settings: DetectorSettings) -> None:
+    def _list_corrections(self, detector: Detector) -> None:
+        listed = CorrectionList()
+        for each in detector.corrections():
+            listed.keys.append(each.key)
+            listed.labels.append(each.label)
+            listed.rejected.append(each.is_rejected)
+            jpeg = cv2.imencode(".jpg", each.view.rgb[..., ::-1])[1].tobytes()
+            listed.pictures.append(CompressedImage(format="jpeg", data=jpeg))
+        self._listed.publish(listed)
+
+    def _take_settings(self, settings: DetectorSettings) -> None:
         if self._loading.done() and (follower := self._loading.result().follower):
             follower.reader.prepare(settings.labels)
+        self._settings = with_problem_present(settings)
 
     def _on_image(self, message: ImageMessage) -> None:
         self._diagnostics.count("images")
@@ -79,7 +95,7 @@ class DetectorNode(Node):
         (image, arrival_ns), started, detector = job, time.perf_counter(), self._loading.result()
         stamp = stamp_of(image.header)
         with self._in_use:
-            detector.settings = self._config.settings
+            detector.settings = self._settings
             if not detector.wants(stamp or arrival_ns):
                 return
             if not detector.follows and isinstance(image, Image):
@@ -102,6 +118,7 @@ class DetectorNode(Node):
                 self._loading.result().show(rgb, [Example(request.label, np.array(request.box))])
             picture = to_image(ROS, rgb, image.header)
             self._corrections.publish(Correction(sender=sender, label=request.label, box=request.box, image=picture))
+            self._list_corrections(self._loading.result())
             response.success = True
         except (SpatialRelationsError, OSError) as error:
             response.error = explain(error)
@@ -113,13 +130,17 @@ class DetectorNode(Node):
         try:
             with self._in_use:
                 is_mine = self._newest is not None and self._newest.header.frame_id == message.camera
-                if message.label:  # Its sender has stored it already.
-                    example = Example(message.label, np.array(message.box))
-                    self._loading.result().show(decode_image(message.image), [example], keep=False)
+                if message.label:  # A node that sends one has stored it already.
+                    example = Example(message.label, np.array(message.box), message.is_not)
+                    self._loading.result().show(decode_image(message.image), [example], keep=not message.sender)
+                elif message.undone:
+                    self._loading.result().undo(message.undone)
                 elif is_mine and message.opinions:
                     self._loading.result().hear(json.loads(message.opinions))
                 elif is_mine:
                     self._loading.result().reject(message.rejected_id)
+            if not message.opinions:
+                self._list_corrections(self._loading.result())
         except (SpatialRelationsError, OSError) as error:
             self._diagnostics.problem(f"A correction was not taken: {explain(error)}.")
 

@@ -18,6 +18,7 @@ from ...core.view import View
 from ...facts.model import Fact, FactSettings
 from ...io.messages.kit import ROS
 from ...knowledge import Knowledge
+from ...planning.task import Task
 from ..messages.facts import from_verdict, to_event, to_fact_array, to_fact_changes
 from ..messages.places import Markers, to_objects
 from .support.diagnostics import Assessment, Diagnostics, Window
@@ -40,6 +41,8 @@ class FactNode(Node):
         owner = (f"domain {os.environ.get('ROS_DOMAIN_ID', '0')}", self.get_namespace(), self.get_name())
         self._knowledge = Knowledge(self._config.settings, time.time_ns(), [part for part in owner if part != "/"])
         self._updated_at, self._fingerprint, self._saving_problem = 0.0, tuple[object, ...]([None]), ""
+        if isinstance(self._knowledge.mapping, Task):
+            self.get_logger().info(self._knowledge.mapping.summary())
         if remembered := len(self._knowledge.board.objects):
             self.get_logger().info(f"Remembering {remembered} objects from the memory file.")
 

@@ -15,8 +15,9 @@ from spatial_relations_ros.msg import FactArray
 
 from ...core.errors import FactError, SpatialRelationsError
 from ...facts.vocabulary import BUILT_IN
-from ...planning.mapping import Atom, read_mapping
+from ...planning.mapping import Atom
 from ...planning.problem_sync import BridgeSettings, difference
+from ...planning.task import read_words
 from ...planning.user_predicates import read_user_predicates
 from ..messages.facts import from_fact_array
 from .support.diagnostics import Assessment, Diagnostics, Window
@@ -38,7 +39,8 @@ class PlanSys2Bridge(Node):
         super().__init__("plansys2_bridge", **NODE_OPTIONS)
         self._config = Parameters(self, BridgeSettings)
         own = read_user_predicates(self._config.settings.user_predicates)
-        self._mapping = read_mapping(self._config.settings.mapping, (*BUILT_IN, *(own.predicates if own else ())))
+        settings, vocabulary = self._config.settings, (*BUILT_IN, *(own.predicates if own else ()))
+        self._mapping = read_words(settings.mapping, settings.domain, settings.problem, vocabulary)
         self._facts: FactArray | None = None
         self._epoch: int | None = None  # of the last sync
         self._facts_at, self._unsent, self._failure = 0.0, False, ""

@@ -109,7 +109,7 @@ class FactWaits:
         if request.timeout and now - wait.asked_ns >= request.timeout * SECOND:
             cause = (
                 cause
-                or "; ".join(answer.doubts)
+                or "; ".join(answer.doubts or answer.failing)
                 or ("no newer image showed it" if truth == wanted else f"it is {TRUTH_NAMES[truth]}")
             )
             return Result(error_code=Result.TIMED_OUT, error=f"timed out: {cause}", fact=to_fact(ROS, deciding[0]))

@@ -1,0 +1,1 @@
+"""LeRobot data sets, in formats 2 and 3."""
