@@ -27,6 +27,7 @@ endif()
 ament_get_python_install_dir(python_dir)
 install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${python_dir}/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY config msg resource DESTINATION ${python_dir}/${PROJECT_NAME}/share)
+install(DIRECTORY examples/demo DESTINATION ${python_dir}/${PROJECT_NAME}/share/examples)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})
 
 foreach(node relation_node fact_node verifier_node plansys2_bridge detector_node)

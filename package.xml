@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>spatial_relations_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Which objects are on, in, behind or next to which, as facts for a task planner.</description>
   <maintainer email="maintainers@example.org">The spatial_relations_ros maintainers</maintainer>
   <license>Apache-2.0</license>

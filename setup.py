@@ -7,7 +7,7 @@ from setuptools import find_packages, setup
 
 NAME = "spatial_relations_ros"
 MANIFEST = ElementTree.parse("package.xml")
-DATA = {f"{NAME}.share.{folder}": folder for folder in ("config", "msg", "resource")}
+DATA = {f"{NAME}.share.{path.replace('/', '.')}": path for path in ("config", "msg", "resource", "examples/demo")}
 REQUIRED = [line for line in Path("requirements.txt").read_text().splitlines() if not line.startswith("#")]
 REPORT = ["matplotlib>=3.5", "scikit-learn>=1.0"]
 EXTRAS = {

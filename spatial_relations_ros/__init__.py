@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 # A checkout must also find the msg, srv and action modules that colcon generates elsewhere.
 __path__ = extend_path(__path__, __name__)
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Observer", "Predictor", "SpatialRelationsError"]
 
 from .core.errors import SpatialRelationsError

@@ -60,7 +60,7 @@ def _expand(
         elif tag.tag == "push-ros-namespace":
             arguments[_PUSHED] = _within(arguments.get(_PUSHED, ""), text(tag.attrib["namespace"]))
         elif tag.tag == "group":
-            yield from _expand(tag, dict(arguments), scratch, environment)
+            yield from _expand(tag, dict(arguments) if tag.get("forwarding") != "false" else {}, scratch, environment)
         elif tag.tag == "include":
             for child in tag:
                 arguments[child.attrib["name"]] = text(child.attrib["value"])

@@ -1,6 +1,7 @@
 """From photos or a recording to the user's own problem, with the likeliest state in it."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from ..facts.model import CLEAR, TRUE
 from ..hindsight.photos import likeliest_states, sightings_in
 from ..io.photos import read_photo
 from ..io.rotation import upright_objects
+from ..models.runtimes.hardware import usable_cores
 from ..planning.mapping import Atom
 from ..planning.task import Task
 from ..seeing.detector import Detector
@@ -30,12 +32,18 @@ class Grounding:
     unseen: list[str]  # The problem's objects that were not found.
 
 
-def ground_photos(photos: Sequence[Path], task: Task, config: Config, models: Models) -> Grounding:
+def ground_photos(photos: Sequence[Path], task: Task, config: Config) -> Grounding:
     shown = {plain_label(label): label for label in shown_labels(config.detector.examples)}
     labels = {name: shown.get(plain_label(name), label) for name, label in task.labels.items()}
     settings = replace(config.detector, classes=(), present=tuple(labels.values()), min_confidence=_MIN_CONFIDENCE)
+    # A core for each photo does more than all cores for one after the other.
+    cores = settings.threads or usable_cores()
+    workers = min(cores, len(photos))
+    models = Models(replace(config, detector=replace(settings, threads=cores // workers)))
     detector, pictures = Detector(settings, models=models.detector), list(map(read_photo, photos))
-    found = [upright_objects(rgb, detector.detect_once(rgb), settings.rotation) for rgb in pictures]
+    with ThreadPoolExecutor(workers if detector.device == "cpu" else 1) as pool:
+        things = list(pool.map(detector.detect_once, pictures))
+    found = [upright_objects(rgb, own, settings.rotation) for rgb, own in zip(pictures, things, strict=True)]
     views = sightings_in(found, labels, models.predictor)
     best, *others = map(task.atoms, likeliest_states(views, labels, _builds_towers(task)))
     unseen = [name for row, name in enumerate(labels) if not any(view.things[row] for view in views)]

@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..apps.ground import ground_photos, ground_recording
-from ..chain import Models
 from ..core.errors import InputError
 from ..core.files import replacing
 from ..core.outputs import guard_outputs
@@ -45,7 +44,7 @@ def run(options: Namespace) -> int:
     guard_outputs([options.output], [*sources, options.config, *config.files], options.overwrite)
     print(task.summary(), file=sys.stderr)
     if are_photos:
-        found = ground_photos(sources, task, config, Models(config))
+        found = ground_photos(sources, task, config)
     else:
         found = ground_recording(sources[0], options.fps, task, config, selection)
     text = with_state(task.pddl.problem_text, found.truths, found.doubtful)

@@ -77,7 +77,9 @@ def run(options: Namespace) -> int:
 
     batch = Batch(jobs)
     batch.run(options.jobs, options.cluster)
-    results = [batch.result(number) | {"pictures": [], "taken": [], "offers": []} for number in range(len(jobs))]
+    results: list[written.Result] = [
+        batch.result(number) | {"pictures": [], "taken": [], "offers": []} for number in range(len(jobs))
+    ]
     if options.json:
         written.write_json(options.json, results)
     if options.csv:

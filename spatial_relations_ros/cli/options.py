@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import yaml
 
 from ..core.errors import InputError
-from ..core.files import parse_yaml, replacing
+from ..core.files import parse_yaml, replacing, shipped
 from ..core.settings import from_mapping
 from ..seeing.pipeline import ModelSettings
 
@@ -138,6 +138,11 @@ def add_published(parser: ArgumentParser) -> None:
 
 def published_from(options: Namespace) -> dict[str, Any]:
     return {name: getattr(options, name) for name in ("predicates", "mean", "std")}
+
+
+def source_path(text: str) -> Path:
+    """The demo clip comes with the package, so the manual's commands run in any folder."""
+    return shipped(text) if text.startswith("examples/demo/") and not Path(text).exists() else Path(text)
 
 
 def add_overwrite(parser: ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from ..apps.replay.outputs import Events, Facts, Frames, Output, Records, Result
 from ..apps.replay.player import Player
 from ..apps.replay.run import replay, replay_tables, score_alike, write_replay_report
 from ..apps.replay.sources import is_footage, open_source
-from ..config import read_config
+from ..config import Config, read_config
 from ..core.errors import InputError, SpatialRelationsError
 from ..core.outputs import guard_outputs
 from .chain_options import chain_from
@@ -18,12 +18,15 @@ from .options import (
     add_overwrite,
     add_reading,
     chain_overrides,
+    source_path,
     write_json,
 )
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("bag", type=Path, metavar="SOURCE", help="a ROS 1 or ROS 2 bag, a video, or a folder of images")
+    parser.add_argument(
+        "bag", type=source_path, metavar="SOURCE", help="a ROS 1 or ROS 2 bag, a video, or a folder of images"
+    )
     add_chain(parser)
     add_reading(parser)
 
@@ -56,8 +59,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    _check(options)
     overrides, (config, selection) = chain_overrides(options), chain_from(options)
+    _check(options, config)
     configs = {options.config.name if options.config else config.relations.model: config}
     if other := options.compare:
         is_config = Path(other).suffix in (".yaml", ".yml")
@@ -94,7 +97,7 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def _check(options: Namespace) -> None:
+def _check(options: Namespace, config: Config) -> None:
     if options.as_recorded and is_footage(options.bag):
         raise InputError("--as-recorded needs a bag with recorded relations")
     if options.fail_under is not None and not options.labels:
@@ -117,7 +120,7 @@ def _check(options: Namespace) -> None:
         options.explain and options.plot,
     ]
     read = [options.bag, options.labels, options.config, options.objects, options.compare, options.model]
-    guard_outputs(written, read, options.overwrite)
+    guard_outputs(written, [*read, *config.files], options.overwrite)
 
 
 def _outputs(options: Namespace) -> Iterator[Output]:

@@ -97,15 +97,26 @@ def read_yaml(path: Path) -> dict[Any, Any]:
 
 
 @contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """The system names no file when a write fails, as on a full disk."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or (str(path) if error.strerror else None)
+        raise
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only once it is whole. A link stays a link."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
     try:
-        yield scratch
-        with scratch.open("rb") as written:
-            os.fsync(written.fileno())
+        with writing(path):
+            yield scratch
+            with scratch.open("rb") as written:
+                os.fsync(written.fileno())
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
@@ -121,6 +132,6 @@ def cache_folder() -> Path:
 
 
 def shipped(relative: str) -> Path:
-    """A path under config/, msg/ or resource/: inside the package once installed, beside it in a checkout."""
+    """A path under config/, msg/, resource/ or examples/demo/: in the package once installed, else beside it."""
     installed = PACKAGE / "share" / relative
     return installed if installed.exists() else PACKAGE.parent / relative

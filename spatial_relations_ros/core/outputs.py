@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .errors import InputError
+from .files import writing
 
 RECEIPT, _VERSION = ".written", 1  # lists what we wrote into a folder, so that later changes to it show
 _RECORDINGS = (".mcap", ".db3", ".bag")
@@ -32,16 +33,28 @@ def guard_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | str | 
 
 
 @contextmanager
-def own_folder(folder: Path) -> Iterator[None]:
-    """Removes what an earlier run wrote there, so that runs are never mixed. The caller makes the folder anew."""
-    if folder.is_dir():
+def own_folder(folder: Path) -> Iterator[Path]:
+    """Yields the path at which the caller makes the folder anew. It takes the place of an earlier run's at the end.
+
+    So two runs are never mixed, and one that is killed leaves the earlier one whole.
+    """
+    if (folder := folder.resolve()).is_dir():
         _check_untouched(folder)
-        shutil.rmtree(folder.resolve())
+    scratch = folder.with_name(f".{folder.name}.partial") / folder.name  # A bag's files are named after its folder.
+    shutil.rmtree(scratch.parent, ignore_errors=True)
+    scratch.parent.mkdir(parents=True)
     try:
-        yield
+        with writing(folder):
+            yield scratch
     finally:
-        if folder.is_dir():
-            (folder / RECEIPT).write_text(json.dumps({"version": _VERSION, "files": _listing(folder)}))
+        if scratch.is_dir():
+            with writing(folder):
+                (scratch / RECEIPT).write_text(json.dumps({"version": _VERSION, "files": _listing(scratch)}))
+            if folder.is_dir():
+                _check_untouched(folder)
+                shutil.rmtree(folder)
+            scratch.rename(folder)
+        scratch.parent.rmdir()
 
 
 def _overlap(output: Path, source: Path) -> bool:

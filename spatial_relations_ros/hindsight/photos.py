@@ -57,7 +57,7 @@ def sightings_in(
         prediction = predictor.predict(rgb, boxes_of(seen), labels=[thing.label for thing in seen])
         for name, column in columns(prediction.meanings).items():
             if name in BASE:
-                chances[(*np.ix_(rows, rows), BASE.index(name))] = prediction.probabilities[..., column]
+                chances[..., BASE.index(name)][np.ix_(rows, rows)] = prediction.probabilities[..., column]
         views.append(Sightings(things, chances, (rgb.shape[1], rgb.shape[0])))
     return views
 
@@ -76,7 +76,7 @@ def _bound(
             distances = np.abs(theirs[:, None] - first).sum(-1) / 2
             # Twins that look alike keep their order if all are in view. Otherwise they cannot be told apart.
             is_whole = len(own) == len(first)
-            distances += _ORDER_WEIGHT * is_whole * ~np.eye(*distances.shape, dtype=bool)
+            distances += _ORDER_WEIGHT * is_whole * (1 - np.eye(len(own), len(first)))
             for thing, place in zip(*linear_sum_assignment(distances), strict=True):
                 if is_whole or (distances[thing] < distances[thing, place] + _ORDER_WEIGHT).sum() == 1:
                     things[rows[place]] = own[thing]

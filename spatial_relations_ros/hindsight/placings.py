@@ -43,7 +43,7 @@ class Placing:
 def judge_placing(question: Question, recording: Recording, board: Board, grasps: Sequence[Grasp] | None) -> Placing:
     """With several things of a label, any one will do."""
     subjects, targets = (things_called(label, recording) for label in (question.subject, question.target))
-    pairs = [(s, t) for s in subjects or [None] for t in targets if s is None or s.names != t.names]
+    pairs = [(s, t) for s in [*subjects] or (None,) for t in targets if s is None or s.names != t.names]
     if not pairs:
         missing = [label for label, found in ((question.subject, subjects), (question.target, targets)) if not found]
         return Placing(Verdict(NOT_KNOWN, _IF_MISTAKEN, _not_found(missing or [f"second {question.target}"])))

@@ -28,7 +28,7 @@ def read_boxes(path: Path, image: Path | None = None) -> list[Record]:
         return [_from_yolo(path, text, image)]
     if path.suffix.lower() == ".xml":
         return _read_as("Pascal VOC", _from_voc, text, path)
-    if not any(f'"{key}"' in text for key in ("annotations", "shapes")):
+    if not any(f'"{key}"' in text for key in ("annotations", "shapes", "annotation_id", "original_width")):
         return list(read_records(path))
     try:
         content = json.loads(text)
@@ -39,6 +39,8 @@ def read_boxes(path: Path, image: Path | None = None) -> list[Record]:
         return list(read_records(path))
     if "data" in first:
         return _read_as("Label Studio's JSON", _from_label_studio, content, path)
+    if isinstance(content, list) and not first.keys() & {"shapes", "annotations"}:
+        return _read_as("Label Studio's JSON-MIN", _from_label_studio_min, content, path)
     form, read = ("labelme", _from_labelme) if "shapes" in first else ("COCO", _from_coco)
     return _read_as(form, read, content, path)
 
@@ -120,9 +122,22 @@ def _from_label_studio(content: Any) -> list[Record]:
             else:
                 continue
             objects.append((label, box))
-        image = next((each for each in task["data"].values() if isinstance(each, str)), "").rpartition("/")[2]
+        image = next(
+            (each for each in (task["data"].get("image"), *task["data"].values()) if isinstance(each, str)), ""
+        )
+        image = image.rpartition("/")[2]
         records.append(_record(re.sub(r"^[0-9a-f]{8}-", "", image), width, height, objects))
     return records
+
+
+def _from_label_studio_min(content: list[dict[str, Any]]) -> list[Record]:
+    """Each row is one annotation, with the task's data and the results' values side by side."""
+    tasks = {}
+    for number, row in enumerate(content):
+        values = [v for own in row.values() if isinstance(own, list) for v in own if isinstance(v, dict)]
+        results = [value | {"value": value, "type": "keypointlabels" * ("height" not in value)} for value in values]
+        tasks[row.get("id", number)] = {"data": row, "annotations": [{"result": results}]}
+    return _from_label_studio(list(tasks.values()))
 
 
 def _from_coco(content: dict[str, Any]) -> list[Record]:

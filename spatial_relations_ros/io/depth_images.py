@@ -71,6 +71,8 @@ def _from_rvl(data: bytes) -> np.ndarray:
 def read_lens(info: CameraInfo, size: tuple[int, int], is_rectified: bool) -> Lens:
     """For an image of this size, which may be binned, cropped or scaled."""
     k, p, d = (np.ravel(getattr(info, name if hasattr(info, name) else name.upper())) for name in "kpd")
+    if not k.any():  # Some drivers give only the projection, which is that of a rectified image.
+        k, is_rectified = p.reshape(3, 4)[:, :3].ravel(), True
     if not (k[0] > 0 and k[4] > 0 and np.isfinite(k).all()):
         raise InputError("the camera is not calibrated, as its CameraInfo has no focal length; calibrate it")
     fx, fy, cx, cy = (p[[0, 5, 2, 6]] if is_rectified and p[0] > 0 else k[[0, 4, 2, 5]]).tolist()

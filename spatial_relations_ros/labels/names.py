@@ -26,4 +26,4 @@ def own_name(labels: Mapping[str, str], label: str, taken: Collection[str]) -> s
     """The first free one of the user's names for this label. A thing that was shown under such a name gets that."""
     free, plain = [name for name in labels if name not in taken], plain_label(label)
     shown = [name for name in free if plain_label(name) == plain]
-    return next(iter(shown + [name for name in free if plain_label(labels[name]) == plain]), "")
+    return next(iter([name for name in free if plain_label(labels[name]) == plain] + shown), "")

@@ -15,11 +15,11 @@ from .towers.export import export_text_side
 from .towers.hub import model_folder
 
 
-def export_detector(model: str, target: Path, precision: str) -> None:
+def export_detector(model: str, path: Path, precision: str) -> None:
     if read_json(model_folder(model, [CONFIG]) / CONFIG).get("model_type") != "owlvit":
         raise ModelError(f"only OWL-ViT can be exported; for {model}, copy its own folder")
     finder, checker = model_folder(model, owl.FILES), model_folder(CHECKER_MODEL, siglip.FILES)
-    with own_folder(target):
+    with own_folder(path) as target:
         export_text_side(checker, target / CHECKER_FOLDER, siglip.FILES, siglip.TEXT_PREFIX)
         siglip_tower.convert(str(checker), str(target / CHECKER_FOLDER), precision)
         export_text_side(finder, target, owl.FILES, owl.TEXT_PREFIX)

@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass
+from typing import Any
 
 from ..core.expressions import Expression
 from ..core.predicates import UNKNOWN
@@ -10,7 +11,10 @@ from ..facts.model import FALSE, TRUE, TRUTH_NAMES
 from .domain import NUMERIC
 from .task import Reader, Task, substituted
 
-_UNSEEN = {NUMERIC: "a condition on numbers cannot be checked", ("unseen",): "none of its effects can be seen"}
+_UNSEEN: dict[Expression, str] = {
+    NUMERIC: "a condition on numbers cannot be checked",
+    ("unseen",): "none of its effects can be seen",
+}
 
 
 @dataclass(frozen=True)
@@ -21,17 +25,17 @@ class Finding:
 
 
 def evaluate(condition: Expression, task: Task, reader: Reader, is_denied: bool = False) -> Finding:
-    head, *rest = condition
-    parts: list[Expression] = rest  # type: ignore[assignment]
+    parts: list[Any]
+    head, *parts = condition
     if condition in _UNSEEN:
-        return Finding(UNKNOWN, failing=(_UNSEEN[condition],))  # type: ignore[index]
+        return Finding(UNKNOWN, failing=(_UNSEEN[condition],))
     if head == "not":
         return evaluate(parts[0], task, reader, not is_denied)
     if head == "imply":
         return evaluate(("or", ("not", parts[0]), parts[1]), task, reader, is_denied)
     if head in ("forall", "exists"):
-        variables = [str(variable) for variable, _ in parts[0]]  # type: ignore[misc]
-        choices = itertools.product(*(task.of_type(str(kind), reader.instances) for _, kind in parts[0]))  # type: ignore[misc]
+        variables = [str(variable) for variable, _ in parts[0]]
+        choices = itertools.product(*(task.of_type(str(kind), reader.instances) for _, kind in parts[0]))
         cases = (substituted(parts[1], dict(zip(variables, words, strict=True))) for words in choices)
         return evaluate(("and" if head == "forall" else "or", *cases), task, reader, is_denied)
     if head in ("and", "or"):

@@ -153,17 +153,6 @@ def _check(mapping: Mapping) -> None:
         raise InputError(
             f"argument_types.{name} is not a mapped predicate{suggestion(name, mapping.predicates.values())}"
         )
-    kinds = {"*", *mapping.types.values(), mapping.default_type, mapping.region_type}
-    for name, wanted in mapping.argument_types.items():
-        advice = "give the setting `domain`, from which parent types and a robot's argument are read"
-        if len(wanted) != mapping.arities[name]:
-            raise InputError(
-                f"argument_types.{name} must list {mapping.arities[name]} types, one for each object; or {advice}"
-            )
-        for listed in (listed for listed in wanted if kinds.isdisjoint(listed.split())):
-            raise InputError(
-                f"argument_types.{name}: no label has the type {listed}; list the labels' own types, or {advice}"
-            )
     if not mapping.predicates or not (mapping.types or mapping.default_type):
         raise InputError("nothing is mapped; give `predicates`, and `types` or `default_type`")
     has_regions = any(known.region and known.name in mapping.predicates for known in mapping.vocabulary)
@@ -178,3 +167,14 @@ def _check(mapping: Mapping) -> None:
     for entry, name in names.items():
         if not _PDDL_NAME.fullmatch(name):
             raise InputError(f"{entry}: {name!r} is not a PDDL name; use lower-case letters, digits, _ and -")
+    kinds = {"*", *mapping.types.values(), mapping.default_type, mapping.region_type}
+    for name, wanted in mapping.argument_types.items():
+        advice = "give the setting `domain`, from which parent types and a robot's argument are read"
+        if len(wanted) != mapping.arities[name]:
+            raise InputError(
+                f"argument_types.{name} must list {mapping.arities[name]} types, one for each object; or {advice}"
+            )
+        for listed in (listed for listed in wanted if kinds.isdisjoint(listed.split())):
+            raise InputError(
+                f"argument_types.{name}: no label has the type {listed}; list the labels' own types, or {advice}"
+            )

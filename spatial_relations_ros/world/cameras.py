@@ -54,6 +54,9 @@ class Camera:
         return now - self.stamp_ns <= self.view_memory(settings) * SECOND
 
 
+_SILENT = "the camera or its detector has stopped sending"
+
+
 class Cameras:
     def __init__(self) -> None:
         self.cameras: dict[str, Camera] = {}
@@ -70,7 +73,7 @@ class Cameras:
     def blindness(self, now: int, settings: WorldSettings) -> tuple[str, ...]:
         """Why each camera that shows nothing of the present does not."""
         causes = {
-            name: source.view.blindness if source.is_live(now, settings) else "the camera has stopped sending"
+            name: source.view.blindness if source.is_live(now, settings) else _SILENT
             for name, source in self.cameras.items()
         }
         return tuple(f"{cause} ({name})" if len(causes) > 1 else cause for name, cause in causes.items() if cause)

@@ -18,6 +18,7 @@ class GripperSignal:
     low: float = 0.0
     high: float = 0.0
     _last: tuple[float, float] | None = None  # a time in seconds, and the joint's position then
+    _joints: frozenset[str] = frozenset()  # Those that the topic has had. Several publishers may share it.
 
     @property
     def key(self) -> str:
@@ -27,10 +28,18 @@ class GripperSignal:
     def message_type(self) -> str:
         return "sensor_msgs/msg/JointState" if self.joint else "std_msgs/msg/Bool"
 
+    @property
+    def problem(self) -> str:
+        if not self._joints or self.joint in self._joints:
+            return ""
+        return f"{self.topic} has no joint {self.joint}; it has {', '.join(sorted(self._joints))}."
+
     def holds(self, message: Any, seconds: float) -> bool | None:
         """None for a message that does not tell: one without this joint, or with the fingers still on their way."""
         if not self.joint:
             return bool(message.data)
+        if self.joint not in self._joints:
+            self._joints |= frozenset(message.name)
         position = dict(zip(message.name, message.position, strict=False)).get(self.joint, math.nan)
         if math.isnan(position):
             return None

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 
 import pyarrow
@@ -61,7 +62,7 @@ def test_each_outcome_has_its_reason_and_the_page_lists_trouble_first(judge, rol
     assert outcomes(episodes) == ["success", "failure", "unknown"]
     assert (success["reason"], 0 < success["seconds"] < 1.1, failure["seconds"]) == ("cup_1 is on book_1", True, None)
     assert "no cup was found" in unknown["reason"] and "--examples" in unknown["reason"]
-    assert "50% (95% interval: 9% to 91%)" in judge.printed and "1 are false successes" in judge.printed
+    assert "33% of 3 (95% interval: 6% to 79%)" in judge.printed and "1 are false successes" in judge.printed
     browser.get((tmp_path / "r.html").as_uri())
     assert [title.text.rpartition("/")[2] for title in browser.all("h2")] == ["1", "2", "10"]
     assert browser.execute_script("return document.images[0].naturalWidth") > 0
@@ -102,7 +103,7 @@ def test_workers_and_a_dask_cluster_give_the_same(judge, rollouts, tmp_path, mon
 def test_the_goals_words_are_all_that_a_video_needs(cli, tmp_path):
     video = write_video(tmp_path / "v.mp4", [read_photo(DEMO / "coffee.jpg")] * 20)
     status, printed, _ = cli("judge", video, "--goal", "cup on saucer", "--goal", "saucer on cup")
-    assert (status, "1 succeeded, 1 failed and 0 unknown" in printed) == (0, True)
+    assert (status, re.findall(r" (success|failure|unknown)  ", printed)) == (0, ["success", "failure"])
 
 
 @pytest.mark.parametrize("version", ["v2.1", "v3.0"])
@@ -125,14 +126,14 @@ def test_lerobot_episodes_are_told_apart(version, tmp_path, fails):
         parquet.write_table(pyarrow.table(table), tmp_path / "meta/episodes/chunk-000/file-000.parquet")
         write_video(tmp_path / f"videos/{cameras[1]}/chunk-000/file-000.mp4", [*shots[0], *shots[1]], "libsvtav1")
     (tmp_path / "meta/info.json").write_text(json.dumps(info))
-    read = [list(Footage(each.path, span=each.span).frames()) for each in episodes_in(tmp_path, "wrist")]
+    read = [list(Footage(each.path, span=each.take.span).frames()) for each in episodes_in(tmp_path, "wrist")]
     assert [[rgb.mean() > 100 for _, rgb in own] for own in read] == [[False] * 3, [True] * 5]
     assert [own[0][0] for own in read] == [0, 0]
     assert "--camera" in fails("judge", tmp_path, "--goal", "cup on book")
 
 
 @pytest.mark.parametrize(
-    ("flags", "words"), [((), "has no goal"), (("--goal", "cup near book"), "names no predicate; known: on")]
+    ("flags", "words"), [((), "has no goal"), (("--goal", "cup astride book"), "names no predicate; known: on")]
 )
 def test_a_goal_that_is_none_is_refused_before_any_work(fails, tmp_path, flags, words):
     assert words in fails("judge", write_bag(tmp_path / "bag", frames()), *flags)

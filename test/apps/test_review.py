@@ -1,12 +1,13 @@
 import json
+import random
 import shutil
-import threading
 from http.client import HTTPConnection
 
 import pytest
 from helpers import DEMO, predictor
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
+from troubled import serving
 
 from spatial_relations_ros.apps.review.folder import Folder
 from spatial_relations_ros.apps.review.server import ReviewServer
@@ -38,10 +39,8 @@ def folder(tmp_path):
 
 @pytest.fixture
 def server(folder):
-    with ReviewServer(Folder(folder, lambda: predictor("boxes")), 0) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with serving(ReviewServer(Folder(folder, lambda: predictor("boxes")), 0), seed=0) as server:
         yield server
-        server.shutdown()
 
 
 def saved(folder):
@@ -57,7 +56,8 @@ def test_a_person_corrects_a_frame_and_only_that_is_a_label(folder, server, brow
     browser.type("1")
     browser.until(lambda: saved(folder).relations[0].holds is False)
     browser.type("u")
-    browser.until(lambda: saved(folder).relations[0].holds)
+    browser.shows("Saved. Took back")
+    assert saved(folder).relations[0].holds
     browser.refresh()
     browser.shows("(55%)")
 
@@ -66,13 +66,15 @@ def test_a_person_corrects_a_frame_and_only_that_is_a_label(folder, server, brow
     browser.shows("Saved.")
     browser.all("#objects input")[1].send_keys(Keys.CONTROL, "a", Keys.NULL, "bowl", Keys.TAB)
     browser.shows("on bowl 2")
+    browser.shows("Saved.")
     for index in (0, 1):
         ActionChains(browser).click(browser.all("svg text")[index]).perform()
     browser.type("i")
     browser.shows("1 in bowl 2")
     browser.type(Keys.ENTER)
     browser.shows("sure.jpg: not checked")
-    assert browser.title == "Review"
+    browser.shows("Saved.")
+    assert browser.title == "Review" and "too few to train on" in browser.text("#advice")
     (example,) = read_dataset(folder).examples
     assert (example.names[1], example.labels[0, 1, :3].tolist(), example.labels[0, 1, -1]) == ("bowl", [0, 1, 0], -1)
 
@@ -108,26 +110,53 @@ def test_enter_presses_a_focused_button_and_two_digits_name_one_line(folder, ser
     assert saved(folder).extra["checked"] is False
 
 
-def test_a_stale_edit_is_refused_and_a_stopped_server_is_named(folder, server, browser):
+def test_edits_outlast_a_server_that_stops_and_starts_again_and_a_refused_one_stays_in_sight(folder, server, browser):
     browser.get(server.url)
     browser.shows("(55%)")
-    server.folder = Folder(folder, lambda: predictor("boxes"))  # as after a restart
+    server.is_down = True
+    browser.drag((500, 20), (580, 90))
+    browser.type("sugar", Keys.ENTER, "1", Keys.ARROW_RIGHT, "1")
+    browser.shows("Not saved: 4 changes, as the program has stopped")
+    server.folder = Folder(folder, lambda: predictor("boxes"))
+    server.folder.edit(server.folder.frames[1], {"action": "remove", "id": "b"})
     server.folder.frames.reverse()
-    server.folder.edit(server.folder.frames[1], {"action": "object", "id": "b", "label": "dish"})
-    browser.type("1")
-    browser.shows("Not saved: this frame has changed since")
-    browser.type("1")
-    browser.until(lambda: (saved(folder).objects[1].label, saved(folder).relations[0].holds) == ("dish", False))
-    server.shutdown()
-    server.server_close()
-    browser.type("1")
-    browser.shows("the program has stopped")
+    server.is_down = False
+    browser.shows("one of its objects has been removed", "#refused")
+    assert (saved(folder).objects[2].label, saved(folder).relations[0].holds) == ("sugar", False)
+    assert "Not saved: 1 change" in browser.text("#status")
+
+
+def test_after_random_edits_at_a_quick_typists_speed_the_disk_is_what_the_page_shows(folder, server, browser):
+    luck, typed = random.Random(1), {}
+
+    def add(number):
+        x, y = 10 + 45 * (number % 12), 345
+        browser.drag((x, y), (x + 30, y + 30))
+        browser.type(f"thing {number}", Keys.ENTER)
+        typed[f"thing {number}"] = browser.text("#title").partition(":")[0]
+
+    browser.get(server.url)
+    browser.shows("(55%)")
+    for number in range(30):
+        key = luck.choice(["", "", "1", "2", Keys.ARROW_LEFT, Keys.ARROW_RIGHT, Keys.ENTER])
+        browser.type(key) if key else add(number)
+    browser.until(lambda: browser.execute_script("return !edits.waiting.length && !edits.typing.size"))
+    for key in (Keys.ARROW_LEFT, Keys.ARROW_RIGHT):
+        browser.type(key)
+        name, _, state = browser.text("#title").partition(": ")
+        record = next(read_records((folder / name).with_suffix(".json")))
+        labels = [field.get_property("value") for field in browser.all("#objects input")]
+        assert labels == [item.label for item in record.objects]
+        assert labels[2:] == [label for label, frame in typed.items() if frame == name] != []
+        pressed = [each.get_attribute("aria-pressed") == "true" for each in browser.all("#relations button")]
+        assert pressed == [r.holds for r in record.relations if r.predicate in ("on", "in", "above")]
+        assert record.extra["checked"] == (state == "checked")
 
 
 def test_a_new_box_opens_a_confirmed_frame_again_with_guesses_for_it(folder):
     frames = Folder(folder, lambda: predictor("boxes"))
     frames.edit(frames.frames[0], {"action": "confirm"})
-    frames.edit(frames.frames[0], {"action": "object", "label": "spoon", "box": [323, 200, 424, 328]})
+    frames.edit(frames.frames[0], {"action": "add", "id": "c", "label": "spoon", "box": [323, 200, 424, 328]})
     record = saved(folder)
     assert (record.extra["checked"], record.complete, record.relations[0].extra["confirmed"]) == (False, (), True)
     assert any(record.objects[2].id in relation.triple for relation in record.relations)
@@ -151,26 +180,22 @@ def test_zooming_enlarges_a_box_but_not_its_tag_and_a_drag_is_that_much_finer(fo
 
 
 def request(server, method, path, **headers):
-    connection = HTTPConnection("127.0.0.1", server.server_port)
-    connection.request(method, path, '{"action": "confirm"}' if method == "POST" else None, headers)
+    connection, edit = HTTPConnection("127.0.0.1", server.server_port), {"key": server.folder.frames[0].key}
+    connection.request(method, path, json.dumps(edit | {"action": "confirm"}) if method == "POST" else None, headers)
     return connection.getresponse().status
 
 
-def test_other_sites_cannot_write_and_no_request_names_a_file(folder, server):
+def test_other_sites_cannot_write_and_no_request_names_a_file(folder):
     before = (folder / "doubtful.json").read_text()
-    assert (
-        request(server, "POST", "/frame/0", Origin="https://other.example")
-        == request(server, "POST", "/frame/0")
-        == 403
-    )
-    assert request(server, "GET", "/frame/0", Host="other.example") == 403
-    assert [request(server, "GET", path) for path in ("/../sure.json", "/image/../sure.json", "/image/2")] == [
-        404,
-        404,
-        400,
-    ]
-    assert (folder / "doubtful.json").read_text() == before
-    assert request(server, "POST", f"/frame/{server.folder.frames[0].key}", Origin=server.url[:-1]) == 200
+    with serving(ReviewServer(Folder(folder, lambda: predictor("boxes")), 0)) as server:
+        assert (
+            request(server, "POST", "/edit", Origin="https://other.example") == request(server, "POST", "/edit") == 403
+        )
+        assert request(server, "GET", "/frames", Host="other.example") == 403
+        paths = ("/../sure.json", "/image/../sure.json", "/image/2")
+        assert [request(server, "GET", path) for path in paths] == [404, 404, 400]
+        assert (folder / "doubtful.json").read_text() == before
+        assert request(server, "POST", "/edit", Origin=server.url[:-1]) == 200
 
 
 def test_an_image_outside_the_folder_is_not_shown_and_its_record_is_kept(folder):
@@ -179,7 +204,7 @@ def test_an_image_outside_the_folder_is_not_shown_and_its_record_is_kept(folder)
         "\n".join(json.dumps({"image": image, "objects": OBJECTS}) for image in ("../coffee.jpg", "sure.jpg"))
     )
     frames = Folder(folder, lambda: predictor("boxes"))
-    frames.edit(frames.frames[2], {"action": "remove", "id": "a"})
+    frames.edit(next(each for each in frames.frames if each.file.name == "more.jsonl"), {"action": "remove", "id": "a"})
     assert (len(frames.frames), [len(record.objects) for record in read_records(folder / "more.jsonl")]) == (3, [2, 1])
 
 

@@ -9,19 +9,24 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 import cv2
+import numpy as np
 import pytest
 from helpers import DEMO, ROOT, write_video
 from selenium.webdriver import Keys
 from watching import watching
 
 from spatial_relations_ros.apps.live.local import LocalSession
-from spatial_relations_ros.apps.replay.player import Selection
+from spatial_relations_ros.apps.live.notes import read_notes
+from spatial_relations_ros.apps.replay.player import Player, Selection
 from spatial_relations_ros.config import read_config
+from spatial_relations_ros.io.bags.reader import Bag
 from spatial_relations_ros.io.photos import read_photo
+from spatial_relations_ros.planning.words import plain_facts
 from spatial_relations_ros.ros.client import wait_until
 
 pytestmark = pytest.mark.usefixtures("shared_towers")
 COFFEE = read_photo(DEMO / "coffee.jpg")
+PANNING = [np.roll(COFFEE, round(12 * np.sin(number / 8)), axis=1) for number in range(300)]
 
 
 def session_of(source, **settings):
@@ -29,8 +34,8 @@ def session_of(source, **settings):
 
 
 def test_a_person_names_shows_corrects_and_sets_a_goal(browser, tmp_path):
-    video, examples = write_video(tmp_path / "v.mp4", [COFFEE] * 300), tmp_path / "examples"
-    with watching(session_of(video, examples=examples)) as server:
+    video, examples = write_video(tmp_path / "v.mp4", PANNING), tmp_path / "examples"
+    with watching(session_of(video, examples=examples), notes := tmp_path / "notes.json", seed=0) as server:
         browser.get(server.url)
         browser.all("#goal")[0].click()
         browser.type("cup on saucer")
@@ -55,14 +60,29 @@ def test_a_person_names_shows_corrects_and_sets_a_goal(browser, tmp_path):
         browser.drag((110, 250), (110, 250))
         browser.all("#reject")[0].click()
         browser.until(lambda: "saucer_1" not in browser.text("#boxes"))
-        assert not browser.all("aside b")
+        assert "This is a <b>gear" in browser.text("#corrections") and not browser.all("aside b b")
 
-        browser.all("#seek")[0].send_keys(Keys.END)
-        browser.shows("29.", "#position")
-    with watching(session_of(video, examples=examples, classes="cup, saucer")) as server:
+        browser.shows("Saved.", "#status")
+    with watching(session_of(video, examples=examples, classes=read_notes(notes).labels), notes) as server:
         browser.get(server.url)
         browser.shows("mug_1", "#boxes")
         assert "saucer_1" not in (boxes := browser.text("#boxes")) and "cup_1" not in boxes
+        assert browser.all("#goal")[0].get_property("value") == "cup on saucer"
+        browser.find_element("xpath", "//li[b='This is no saucer']/button").click()
+        browser.shows("saucer_", "#boxes")
+
+
+def test_a_seek_gives_what_playing_to_there_gives():
+    def facts_after(*seeks):
+        with closing(session_of(DEMO / "clip")) as session:
+            for seconds in seeks:
+                session.play(True, seconds)
+                wait_until(lambda s=seconds: abs(session.moment().seconds - s) < 0.05, "the seek", 120)
+            return plain_facts(session.moment().snapshot)
+
+    played = Player(Bag(DEMO / "clip"), read_config(None, {"model": "boxes"}), Selection())
+    expected = next(plain_facts(step.state.board.outline) for step in played.steps() if step.seconds > 4.95)
+    assert facts_after(5) == facts_after(7, 1, 5) == expected != facts_after(1)
 
 
 def test_a_seek_leaves_the_memory_file_whole(tmp_path):
@@ -74,14 +94,19 @@ def test_a_seek_leaves_the_memory_file_whole(tmp_path):
     assert [item["name"] for item in json.loads(Path(memory).read_text())["objects"]] == ["cup_1", "block_1", "apple_1"]
 
 
-def test_a_click_confirms_a_tentative_object(browser, tmp_path):
-    video = write_video(tmp_path / "v.mp4", [COFFEE] * 300)
-    with watching(session_of(video, classes="cup", min_confidence=1)) as server:
+@pytest.mark.parametrize("is_offered", [False, True])
+def test_a_click_on_a_tentative_object_or_on_its_offer_confirms_it(browser, tmp_path, is_offered):
+    video = write_video(tmp_path / "v.mp4", PANNING)
+    with watching(session_of(video, classes="cup", min_confidence=1), seed=1) as server:
         browser.get(server.url)
         browser.shows("cup?", "#boxes .tentative, #boxes")
-        browser.drag((220, 100), (220, 100))
-        browser.shows("Is this a cup?")
-        browser.type(Keys.ENTER)
+        if is_offered:
+            browser.shows("Is one of these the cup?")
+            browser.execute_script("document.querySelector('#offers button').click()")
+        else:
+            browser.drag((220, 100), (220, 100))
+            browser.shows("Is this a cup?")
+            browser.type(Keys.ENTER)
         browser.shows("cup_1", "#boxes")
 
 

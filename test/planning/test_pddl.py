@@ -110,9 +110,9 @@ def test_goals_may_be_written_in_several_ways(goal):
     ("goal", "cause"),
     [
         ("(on mug_1 book_1)", "known: cup_1, book_1"),
-        ("cup_1 atop book_1", "known: on, in"),
+        ("cup_1 astride book_1", "known: on, in"),
         ("(on cup_1)", "takes 2 objects"),
-        ("(or (clear cup_1) (clear book_1))", "cannot read"),
+        ("(imply (clear cup_1) (clear book_1))", "cannot read"),
         ("(clear cup_1))) (:init (on cup_1 book_1)", "cannot read"),
         ("(" * 30000, "limit"),
     ],
@@ -142,6 +142,7 @@ def test_only_what_is_mapped_is_written_in_the_users_words(tmp_path):
     [
         ("in: inside", "atop: inside", "predicates.atop"),
         ("cup: item", "cup: My Item", "types.cup"),
+        ("cup: item", "cup: vessel", "no label has the type item"),
         ("swapped", "swaped", "did you mean swapped"),
         ("domain: kitchen", "", "domain is missing"),
     ],

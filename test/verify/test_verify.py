@@ -166,12 +166,11 @@ def test_a_useless_response_is_unverified_with_its_reason(vlm, response, cause):
 
 
 @pytest.mark.parametrize("name", ["temperature", "top_p", "seed"])
-def test_a_refused_option_names_the_setting_that_leaves_it_out(vlm, name):
-    vlm.respond = lambda request: (
-        (400, {"error": {"message": f"Unsupported: '{name}'"}}) if name in request else completion("Answer: yes")
-    )
-    assert f"--omit {name}" in ask(vlm).reason
-    assert ask(vlm, omit=(name,)).verdict == "confirmed"
+def test_a_refused_option_is_left_out_and_the_others_are_kept(vlm, name):
+    refusal = 400, [{"error": {"message": f"Unsupported: '{name}'"}}]
+    vlm.respond = lambda request: refusal if name in request else completion("Answer: yes")
+    assert ask(vlm, top_p=0.9).verdict == "confirmed"
+    assert {"temperature", "top_p", "seed"} - vlm.requests[-1].keys() == {name}
 
 
 def test_a_server_that_refuses_max_tokens_gets_the_limit_under_its_other_name(vlm):
@@ -179,7 +178,7 @@ def test_a_server_that_refuses_max_tokens_gets_the_limit_under_its_other_name(vl
     vlm.respond = lambda request: refusal if "max_tokens" in request else completion("Answer: yes")
     assert ask(vlm).verdict == "confirmed"
     assert vlm.requests[-1]["max_completion_tokens"] == vlm.requests[0]["max_tokens"]
-    assert (vlm.requests[-1]["temperature"], vlm.requests[-1]["top_p"]) == (0, 1)
+    assert (vlm.requests[-1]["temperature"], "top_p" in vlm.requests[-1]) == (0, False)
 
 
 @pytest.mark.parametrize("status", [429, 500])

@@ -31,12 +31,12 @@ def data_set_of(episodes: Sequence[Episode]) -> Path:
     return root
 
 
-def annotate(copy: Path, episodes: Sequence[Episode], results: Sequence[Result], outcomes: Sequence[str]) -> None:
+def annotate(target: Path, episodes: Sequence[Episode], results: Sequence[Result], outcomes: Sequence[str]) -> None:
     """Only an episode whose outcome is `success` is marked so, on its last frame."""
     root, labels = data_set_of(episodes), dict[int | None, tuple[bool, Result]]()
     for episode, result, outcome in zip(episodes, results, outcomes, strict=True):
-        labels[episode.take and episode.take.number] = outcome == "success", result
-    with own_folder(copy):
+        labels[episode.take.number if episode.take else None] = outcome == "success", result
+    with own_folder(target) as copy:
         # The files are copied and not linked, so that no tool which edits the copy can change the source.
         skipped = shutil.ignore_patterns(".git", ".cache", ".written")
         shutil.copytree(root, copy, ignore=skipped, copy_function=shutil.copyfile, dirs_exist_ok=True)

@@ -45,7 +45,12 @@ class KeptResults:
 def _fingerprint(job: Job) -> str:
     """Changes with the recording, the goals, the settings, the files that they name, and our own code and weights."""
     config, take = job.config, job.episode.take
-    files = [job.episode.path, *config.files, *job.selection.shown.files, *filter(None, [take and take.table])]
+    files = [
+        job.episode.path,
+        *config.files,
+        *job.selection.shown.files,
+        *([take.table] if take and take.table else []),
+    ]
     threads = {part: replace(getattr(config, part), threads=0) for part in ("relations", "detector")}
     settings = repr(replace(job, config=replace(config, **threads)))
     return hashlib.sha256(ascii([settings, _own_state(), *map(_state_of, files)]).encode()).hexdigest()[:32]

@@ -61,7 +61,9 @@ def pictures_of(
 
 def _command(job: Job, seconds: float, label: str, box: Sequence[float]) -> str:
     take, camera = job.episode.take, job.selection.image_topic
-    source = [take.root, "--episode", take.number, "--camera", take.camera] if take else [job.episode.path]
+    source: list[object] = (
+        [take.root, "--episode", take.number, "--camera", take.camera] if take else [job.episode.path]
+    )
     source += ["--camera", camera] if camera and not take else []
     source += ["--at", f"{seconds:g}", "--fps", f"{job.fps:g}"] if seconds else []
     thing = [f"--label={label}", "--box", *(round(value) for value in box)]

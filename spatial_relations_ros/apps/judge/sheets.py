@@ -13,7 +13,7 @@ from .episodes import Episode
 MAX_SHEET_BYTES = 20_000_000
 _YES = "success|succeeded|successful|pass|passed|ok|yes|y|true|1|1.0|1,0|✓|✔|✅|☑|👍"
 _NO = "failure|fail|failed|no|n|false|0|0.0|0,0|✗|✘|✖|❌|👎"
-_VERDICTS: dict[str, bool | None] = dict.fromkeys(_YES.split("|"), True) | dict.fromkeys(_NO.split("|"), False)
+_VERDICTS: dict[str, bool | None] = {word: word in _YES.split("|") for word in f"{_YES}|{_NO}".split("|")}
 _VERDICTS |= dict.fromkeys(("unknown", "unclear", "nan", "n/a", "?", "-"))
 _SYNONYMS = dict.fromkeys(("episode", "episode_index", "file", "video"), "source") | {
     "outcome": "verdict",

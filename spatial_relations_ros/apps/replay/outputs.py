@@ -9,6 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
+from ...core.files import writing
 from ...core.outputs import own_folder
 from ...core.records import CHECKED, Record, guesses_of, record_of
 from ...core.scene import Scene, fast_replace
@@ -54,15 +55,21 @@ def overlay_of(step: Step) -> np.ndarray:
 
 class Records:
     def __init__(self, path: Path, everything: bool = False):
+        self._path = path
         path.parent.mkdir(parents=True, exist_ok=True)
         self._file, self._everything = sys.stdout if str(path) == "-" else path.open("w", encoding="utf-8"), everything
 
     def add(self, step: Step) -> None:
-        self._file.write(self._record(step).to_json() + "\n")
+        self._write([self._record(step).to_json()])
 
     def close(self) -> None:
         if self._file is not sys.stdout:
-            self._file.close()
+            with writing(self._path):
+                self._file.close()
+
+    def _write(self, lines: list[str]) -> None:
+        with writing(self._path):
+            self._file.writelines(f"{line}\n" for line in lines)
 
     def _record(self, step: Step) -> Record:
         return record_of(step.scene, self._everything)
@@ -75,7 +82,7 @@ class Facts(Records):
 
 class Events(Records):
     def add(self, step: Step) -> None:
-        self._file.writelines(json.dumps(event.fields()) + "\n" for event in step.events)
+        self._write([json.dumps(event.fields()) for event in step.events])
 
 
 class Frames:
@@ -84,9 +91,9 @@ class Frames:
     _FRAMES_IN_A_SEQUENCE = 20
 
     def __init__(self, folder: Path, bag_name: str):
-        self._folder, self._bag_name, self._count = folder, bag_name, 0
+        self._bag_name, self._count = bag_name, 0
         self._open = ExitStack()
-        self._open.enter_context(own_folder(folder))
+        self._folder = self._open.enter_context(own_folder(folder))
 
     def add(self, step: Step) -> None:
         if step.rgb is None:
@@ -105,9 +112,10 @@ class Frames:
             height=rgb.shape[0],
             sequence=sequence,
         )
-        write_photo(self._folder / f"{name}.jpg", rgb)
-        write_photo(self._folder / "overlays" / f"{name}.jpg", draw_scene(step.rgb, scene))
-        (self._folder / f"{name}.json").write_text(record.to_json(indent=1) + "\n", "utf-8")
+        with writing(self._folder):
+            write_photo(self._folder / f"{name}.jpg", rgb)
+            write_photo(self._folder / "overlays" / f"{name}.jpg", draw_scene(step.rgb, scene))
+            (self._folder / f"{name}.json").write_text(record.to_json(indent=1) + "\n", "utf-8")
         self._count += 1
 
     def close(self) -> None:
@@ -141,8 +149,7 @@ class Video:
 class ResultBag:
     def __init__(self, path: Path):
         self._open = ExitStack()
-        self._open.enter_context(own_folder(path))
-        self._bag = self._open.enter_context(closing(BagWriter(path)))
+        self._bag = self._open.enter_context(closing(BagWriter(self._open.enter_context(own_folder(path)))))
 
     def add(self, step: Step) -> None:
         bag, kit = self._bag, self._bag.kit

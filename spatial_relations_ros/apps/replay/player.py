@@ -137,7 +137,7 @@ class Player:
                 found.append(explain_flow(self.counts, self._duration, pairer.last_gap, remedy, pairer.is_full))
             if odd := pairer.odd_stamps:
                 found.append(f"frames skipped: an image's stamp is out of step with those around it ({odd})")
-        found.append(self._shown.left_over())
+        found += [self._shown.left_over(), *(signal.problem for signal in self.chain.knowledge.grippers)]
         return [*filter(None, found), *(f"{cause} ({count})" for cause, count in self.chain.problems.most_common())]
 
     def _is_strided_out(self, counter: str) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
 from rosbags.rosbag2 import StoragePlugin, Writer
 
+from ...core.files import writing
 from ...core.outputs import own_folder
 from ...core.records import Record, write_records
 from ...core.scene import SECOND, SceneObject
@@ -33,7 +34,7 @@ _CLIP_START_NS = 1_700_000_000 * SECOND
 
 class BagWriter:
     def __init__(self, path: Path):
-        self.kit = BagKit()
+        self.kit, self._path = BagKit(), path
         self._writer = Writer(path.resolve(), version=8, storage_plugin=StoragePlugin.MCAP)
         self._writer.open()
         self._connections: dict[str, Any] = {}
@@ -45,7 +46,8 @@ class BagWriter:
             self._connections[topic] = self._writer.add_connection(
                 topic, kind, typestore=store, offered_qos_profiles=offered
             )
-        self._writer.write(self._connections[topic], time_ns, store.serialize_cdr(message, kind))
+        with writing(self._path):
+            self._writer.write(self._connections[topic], time_ns, store.serialize_cdr(message, kind))
 
     def close(self) -> None:
         self._writer.close()
@@ -55,7 +57,7 @@ def write_labelled_bag(
     path: Path, frames: Iterable[tuple[np.ndarray, list[SceneObject], Record]], rate: float = 10.0
 ) -> None:
     """A camera and a detector topic, with the true relations beside them in labels.jsonl."""
-    with own_folder(path), closing(BagWriter(path)) as bag:
+    with own_folder(path) as folder, closing(BagWriter(folder)) as bag:
         labels = []
         try:
             for number, (rgb, detections, truth) in enumerate(frames):
@@ -65,4 +67,4 @@ def write_labelled_bag(
                 bag.write("/detections", stamp + 30_000_000, to_detections(bag.kit, detections, header))
                 labels.append(replace(truth, stamp_ns=stamp))
         finally:
-            write_records(path / "labels.jsonl", labels)
+            write_records(folder / "labels.jsonl", labels)

@@ -1,19 +1,21 @@
-"""The zero-shot detectors of `transformers` as finders, such as OWLv2, Grounding DINO and SAM 3."""
+"""The zero-shot detectors of `transformers` as finders: OWLv2, Grounding DINO and SAM 3."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
 import transformers
 from PIL import Image
 from scipy.special import logit
+from transformers.image_transforms import center_to_corners_format
 
-from ...core.errors import ModelError, one_line
+from ...core.errors import InputError, ModelError, one_line
 from ..runtimes.torch_runtime import choose_device
 from .proposals import Proposals
 
 _LOWEST_SCORE, _MOST_BOXES = 0.005, 300
-Found = list[tuple[float, str, list[float]]]  # scores, labels and boxes
+Found = tuple[torch.Tensor, torch.Tensor]  # (K, 4) boxes in pixels, and (K, labels) scores
 
 
 class ZeroShotFinder:
@@ -25,49 +27,88 @@ class ZeroShotFinder:
             torch.set_num_threads(threads)
         transformers.logging.set_verbosity_error()
         try:
-            is_sam = transformers.AutoConfig.from_pretrained(model, trust_remote_code=False).model_type.startswith(
-                "sam3"
-            )
-            self._detect = (_Sam3 if is_sam else _Pipeline)(model, self.device)
+            kind = transformers.AutoConfig.from_pretrained(model, trust_remote_code=False).model_type
+            if kind not in _KINDS:
+                raise ModelError(f"{model} is of the type {kind}, and a finder must be owlvit, {', '.join(_KINDS)}")
+            self._model = _KINDS[kind](model, self.device)
         except (OSError, ValueError, RuntimeError) as error:
             raise ModelError(f"cannot load the detector {model} ({one_line(error)[:160]})") from error
 
     def prepare(self, labels: Sequence[str]) -> None:
-        """These models read the labels anew with each frame."""
-
-    def propose(self, rgb: np.ndarray, labels: Sequence[str]) -> Proposals:
-        found = sorted(self._detect(Image.fromarray(rgb), labels), reverse=True)[:_MOST_BOXES]
-        scores = np.zeros((len(found), len(labels)), np.float32)
-        for row, (score, label, _) in enumerate(found):
-            scores[row, labels.index(label)] = score
-        boxes = np.clip(np.array([box for *_, box in found], np.float32).reshape(-1, 4), 0, rgb.shape[1::-1] * 2)
-        return Proposals(boxes, logit(scores.clip(1e-4, 1 - 1e-4)), np.zeros((len(found), 0), np.float32))
-
-
-class _Pipeline:
-    def __init__(self, model: str, device: str):
-        self._run = transformers.pipeline("zero-shot-object-detection", model, device=device, trust_remote_code=False)
-
-    def __call__(self, image: Image.Image, labels: Sequence[str]) -> Found:
-        found = self._run(image, candidate_labels=list(labels), threshold=_LOWEST_SCORE, top_k=_MOST_BOXES)
-        return [(f["score"], f["label"], [f["box"][side] for side in ("xmin", "ymin", "xmax", "ymax")]) for f in found]
-
-
-class _Sam3:
-    """It has no pipeline, and takes one label at a time."""
-
-    def __init__(self, model: str, device: str):
-        self._processor = transformers.Sam3Processor.from_pretrained(model)
-        self._model, self._device = transformers.Sam3Model.from_pretrained(model), device
-        self._model.to(device).eval()
+        """These models read the labels anew with each frame, so this only checks that they fit."""
+        for text in self._model.texts(labels):
+            if len(self._model.processor.tokenizer(text)["input_ids"]) > self._model.max_tokens:
+                raise InputError(f"{text!r:.80} is over the {self._model.max_tokens} tokens that this detector reads")
 
     @torch.inference_mode()
-    def __call__(self, image: Image.Image, labels: Sequence[str]) -> Found:
-        processor, found = self._processor, Found()
-        pixels = processor(images=image, return_tensors="pt")["pixel_values"].to(self._device, self._model.dtype)
-        features = self._model.get_vision_features(pixels)
+    def propose(self, rgb: np.ndarray, labels: Sequence[str]) -> Proposals:
+        boxes, scores = (each.float().cpu().numpy() for each in self._model.find(Image.fromarray(rgb), labels))
+        best = np.argsort(-scores.max(1))[: min(_MOST_BOXES, (scores.max(1) > _LOWEST_SCORE).sum())]
+        boxes, logits = boxes[best].clip(0, rgb.shape[1::-1] * 2), logit(scores[best].clip(1e-4, 1 - 1e-4))
+        return Proposals(boxes.astype(np.float32), logits, np.zeros((len(best), 0), np.float32))
+
+
+class _Owl2:
+    def __init__(self, model: str, device: str):
+        self.processor: Any = transformers.AutoProcessor.from_pretrained(model)
+        self._model: Any = transformers.AutoModelForZeroShotObjectDetection.from_pretrained(model).to(device).eval()
+
+    @property
+    def max_tokens(self) -> int:
+        return int(self._model.config.text_config.max_position_embeddings)
+
+    def texts(self, labels: Sequence[str]) -> list[str]:
+        return list(labels)
+
+    def find(self, image: Image.Image, labels: Sequence[str]) -> Found:
+        _, boxes, scores = self._run(image, [self.texts(labels)])
+        return boxes * max(image.size), scores  # The image is padded to a square.
+
+    def _run(self, image: Image.Image, text: object) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        inputs = self.processor(images=image, text=text, return_tensors="pt").to(self._model.device, self._model.dtype)
+        outputs = self._model(**inputs)
+        return inputs["input_ids"][0], center_to_corners_format(outputs.pred_boxes[0]), outputs.logits[0].sigmoid()
+
+
+class _GroundingDino(_Owl2):
+    """It reads all labels as one text, in which a full stop ends each, and scores every token."""
+
+    @property
+    def max_tokens(self) -> int:
+        return int(self._model.config.max_text_len)
+
+    def texts(self, labels: Sequence[str]) -> list[str]:
+        return [" ".join(f"{label.lower().replace('.', ' ').replace('?', ' ')}." for label in labels)]
+
+    def find(self, image: Image.Image, labels: Sequence[str]) -> Found:
+        tokens, boxes, scores = self._run(image, self.texts(labels)[0])
+        stops = torch.nonzero(tokens == self.processor.tokenizer.convert_tokens_to_ids("."))[:, 0].tolist()
+        own = [scores[:, start + 1 : end].amax(1) for start, end in zip([0, *stops], stops, strict=False)]
+        return boxes * boxes.new_tensor(image.size * 2), torch.stack(own, 1)
+
+
+class _Sam3(_Owl2):
+    """It takes one label at a time."""
+
+    def __init__(self, model: str, device: str):
+        self.processor = transformers.Sam3Processor.from_pretrained(model)
+        self._model = transformers.Sam3Model.from_pretrained(model)
+        self._model.to(device).eval()
+
+    def find(self, image: Image.Image, labels: Sequence[str]) -> Found:
+        processor, model, found = self.processor, self._model, []
+        pixels = processor(images=image, return_tensors="pt")["pixel_values"].to(model.device, model.dtype)
+        features = model.get_vision_features(pixels)
         for label in labels:
-            outputs = self._model(vision_embeds=features, **processor(text=label, return_tensors="pt").to(self._device))
-            (own,) = processor.post_process_object_detection(outputs, _LOWEST_SCORE, [image.size[::-1]])
-            found += [(s, label, box) for s, box in zip(own["scores"].tolist(), own["boxes"].tolist(), strict=True)]
-        return found
+            outputs = model(vision_embeds=features, **processor(text=label, return_tensors="pt").to(model.device))
+            found += processor.post_process_object_detection(outputs, _LOWEST_SCORE, [image.size[::-1]])
+        return torch.cat([own["boxes"] for own in found]), torch.block_diag(*(own["scores"][:, None] for own in found))
+
+
+_KINDS = {
+    "owlv2": _Owl2,
+    "grounding-dino": _GroundingDino,
+    "mm-grounding-dino": _GroundingDino,
+    "sam3": _Sam3,
+    "sam3_video": _Sam3,
+}

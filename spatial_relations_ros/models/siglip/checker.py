@@ -8,7 +8,7 @@ import numpy as np
 from ...core.geometry.boxes import centre, sides
 from ..towers.checkpoint import WEIGHTS
 from ..towers.opening import open_towers
-from ..towers.text import Vocabulary
+from ..towers.text import Vocabulary, kept_on_disk
 from ..towers.windows import Windows, run_on_windows
 from .checkpoint import BASE, CROP_SIDE, FILES
 from .text_tower import embed_labels
@@ -21,7 +21,7 @@ class Checker:
     def __init__(self, model: str, device: str, threads: int, everyday: Mapping[str, np.ndarray]):
         self.tower, folder = open_towers(str(__package__), model, FILES, device, threads)
         self.name, self.weights = Path(model).name, folder / WEIGHTS
-        self.vocabulary = Vocabulary(lambda labels: embed_labels(folder, labels))
+        self.vocabulary = Vocabulary(kept_on_disk(embed_labels, folder))
         self.vocabulary.learn(everyday)
         self.crops_seen = 0
 

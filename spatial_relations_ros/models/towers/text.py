@@ -1,12 +1,18 @@
 """A text tower in NumPy. It runs once for each new label, so it need not be quick, and its weights stay on disk."""
 
+import hashlib
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.special import softmax
 
-from .checkpoint import Shape
+from ...core.files import cache_folder, replacing
+from .checkpoint import WEIGHTS, Shape
+
+Embedder = Callable[[Sequence[str]], np.ndarray]
 
 
 class TextTower:
@@ -54,10 +60,28 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6)
 
 
+def kept_on_disk(embed: Callable[[Path, Sequence[str]], np.ndarray], folder: Path) -> Embedder:
+    """Running a text tower takes seconds and a gigabyte, so the cache keeps its answer for each label."""
+
+    def kept(labels: Sequence[str]) -> np.ndarray:
+        weights = (folder / WEIGHTS).resolve()
+        keys = (ascii((str(weights), weights.stat().st_mtime_ns, label)) for label in labels)
+        paths = [cache_folder() / "words" / f"{hashlib.sha1(key.encode()).hexdigest()}.npy" for key in keys]
+        with suppress(OSError, ValueError, EOFError):
+            return np.array([np.load(path) for path in paths])
+        embeddings = embed(folder, labels)
+        for path, embedding in zip(paths, embeddings, strict=True):
+            with suppress(OSError), replacing(path) as scratch:  # A robot's disk may be read-only.
+                np.save(scratch, embedding)
+        return embeddings
+
+    return kept
+
+
 class Vocabulary:
     """A text tower's embeddings of labels, each computed once."""
 
-    def __init__(self, embed: Callable[[Sequence[str]], np.ndarray]):
+    def __init__(self, embed: Embedder):
         self._embed, self.known = embed, dict[str, np.ndarray]()
 
     def embed(self, labels: Sequence[str]) -> np.ndarray:

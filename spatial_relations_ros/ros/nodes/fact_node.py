@@ -148,12 +148,15 @@ class FactNode(Node):
     def _assess(self, window: Window) -> Assessment:
         warning, state, clock = self._saving_problem, self._knowledge, self._knowledge.clock
         if window.full and not window.counts["relation arrays"]:
-            warning = f"No relations in {window.seconds} s, so the facts are going stale. {self._input.problem}".strip()
+            cause = self._input.problem or "relation_node runs, and its log says which of its inputs is silent."
+            warning = f"No relations in {window.seconds} s, so the facts are going stale. {cause}"
         elif not clock.agrees:
             warning = f"Image stamps are {clock.lag_ns / SECOND:.0f} s behind this node's clock."
             warning += " For a bag or a simulator, set use_sim_time:=true."
         elif blindness := state.board.outline.blindness:
             warning = f"The facts are going stale: {'; '.join(blindness)}."
+        elif wrong := " ".join(filter(None, (signal.problem for signal in state.grippers))):
+            warning = wrong
         elif window.full and (unheard := state.world.attachment.signals.unheard):
             warning = f"Nothing has come on {', '.join(sorted(unheard))}; publish the gripper's state at its start too."
         shown = {

@@ -22,6 +22,7 @@ from ...seeing.pipeline import Pipeline, RelationSettings
 from ..messages.relations import to_relation_array
 from ..messages.views import from_view, to_view
 from .support.diagnostics import Assessment, Diagnostics, Window
+from .support.giving_up import if_inherited
 from .support.live_overlay import LiveOverlay
 from .support.parameters import NODE_OPTIONS, Parameters
 from .support.space_subscriptions import SpaceSubscriptions
@@ -134,7 +135,8 @@ class RelationNode(LifecycleNode):
         elif self._loading.done():
             self._starter.cancel()
             if self.trigger_configure() != SUCCESS:
-                raise StartupError(self._failure or "the model could not be loaded")
+                cause = self._failure or "the model could not be loaded"
+                raise StartupError(cause + if_inherited("model") * (self._config.settings.model in cause))
             if self.trigger_activate() != SUCCESS:
                 raise StartupError(self._failure)
 

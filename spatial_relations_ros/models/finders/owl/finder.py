@@ -7,7 +7,7 @@ import numpy as np
 
 from ...towers.checkpoint import WEIGHTS, read_shape
 from ...towers.opening import open_towers
-from ...towers.text import Vocabulary
+from ...towers.text import Vocabulary, kept_on_disk
 from ...towers.windows import run_on_windows
 from ..proposals import Proposals
 from .checkpoint import FILES, VISION
@@ -21,7 +21,7 @@ class OwlFinder:
         self.tower, folder = open_towers(str(__package__), model, FILES, device, threads)
         self.name, self.weights = Path(model).name, folder / WEIGHTS
         self.device, self._shape = self.tower.device, read_shape(folder, "vision", VISION)
-        self.vocabulary = Vocabulary(lambda labels: embed_labels(folder, labels))
+        self.vocabulary = Vocabulary(kept_on_disk(embed_labels, folder))
         self._everyday = np.array(list(everyday.values())) if self.vocabulary.adopt(everyday) else None
 
     def prepare(self, labels: Sequence[str]) -> None:

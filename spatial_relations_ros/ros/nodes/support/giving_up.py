@@ -27,6 +27,12 @@ def give_up(cause: str, stop: threading.Event) -> int:
     return 1
 
 
+def if_inherited(argument: str) -> str:
+    """The end of a message about a launch argument whose name other launch files use too."""
+    advice = f". A launch file that includes ours passes on its own `{argument}`; include ours as docs/robot.md shows"
+    return advice * bool(os.environ.get(RESPAWNS))
+
+
 def has_restarted() -> bool:
     """Call this once, at the start. True if this launch has started the node before."""
     return bool(os.environ.get(RESPAWNS)) and _count("starts", 1) > 1

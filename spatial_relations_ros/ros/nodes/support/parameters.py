@@ -14,6 +14,7 @@ from rclpy.parameter import Parameter
 from ....core.errors import InputError, SpatialRelationsError
 from ....core.parameter_files import rotation_in
 from ....core.settings import from_mapping, nested
+from .giving_up import if_inherited
 
 T = TypeVar("T")
 # A node that has `Parameters` is made with these, which is how it learns what it was given.
@@ -36,7 +37,7 @@ class Parameters(Generic[T]):
             node.undeclare_parameter(name)
         # `ros2 launch` only warns of a parameter file that does not exist, so our launch files also pass its path.
         if (file := given.pop("config_file", "")) and not Path(str(file)).is_file():
-            raise InputError(f"the parameter file {file} does not exist")
+            raise InputError(f"the parameter file {file} does not exist{if_inherited('config')}")
         if "rotation" in self._fields and file and not given.get("rotation"):
             given["rotation"] = rotation_in(Path(str(file)))
         # The launch files pass their arguments under a prefix, so that one which was typed wins, and no other does.

@@ -12,7 +12,7 @@ from rclpy.signals import SignalHandlerOptions
 from ....core.errors import SpatialRelationsError, explain
 from ....core.threads import keep_numpy_on_one_thread
 from .dds import SWITCH, use_own_profile
-from .giving_up import give_up
+from .giving_up import give_up, if_inherited
 
 NODES = {
     "relation_node": "RelationNode",
@@ -38,7 +38,8 @@ def run(name: str) -> int:
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
-        return give_up(f"{name}: cannot read the ROS arguments or the parameter file: {explain(error)}", stop)
+        cause = f"{name}: cannot read the ROS arguments or the parameter file: {explain(error)}"
+        return give_up(cause + if_inherited("config"), stop)
     try:
         node = getattr(import_module(f"..{name}", __package__), NODES[name])()
         if profile:
