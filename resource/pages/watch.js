@@ -122,7 +122,7 @@ function choose(item) {
   }
   $("chosen-title").textContent = item.name ?? (item.label ? `Is this a ${item.label}?` : "What is this?");
   $("name").textContent = item.name ? "Rename" : item.label ? "Confirm" : "Follow it";
-  $("reject").textContent = `It is no ${item.label}`;
+  $("reject").textContent = `It is no ${item.label ?? ""}`;
   $("reject").hidden = !item.label;
   $("chosen-label").value = item.label ?? "";
   $("chosen-label").focus();

@@ -129,6 +129,8 @@ def test_lerobot_episodes_are_told_apart(version, tmp_path, fails):
     read = [list(Footage(each.path, span=each.take.span).frames()) for each in episodes_in(tmp_path, "wrist")]
     assert [[rgb.mean() > 100 for _, rgb in own] for own in read] == [[False] * 3, [True] * 5]
     assert [own[0][0] for own in read] == [0, 0]
+    assert len(episodes_in(tmp_path, None)) == 2  # Only one camera was downloaded.
+    (tmp_path / "videos" / cameras[0]).mkdir()
     assert "--camera" in fails("judge", tmp_path, "--goal", "cup on book")
 
 

@@ -53,7 +53,7 @@ def test_a_person_names_shows_corrects_and_sets_a_goal(browser, tmp_path):
         browser.drag((323, 65), (424, 328))
         browser.type("<b>gear", Keys.ENTER)
         browser.shows("b_gear_1", "#boxes")
-        browser.drag((220, 100), (220, 100))
+        browser.drag((260, 45), (260, 45))
         browser.shows("cup_1", "#chosen-title")
         browser.type("mug", Keys.ENTER)
         browser.until(lambda: "mug_1" in (boxes := browser.text("#boxes")) and "cup_1" not in boxes)
@@ -81,8 +81,8 @@ def test_a_seek_gives_what_playing_to_there_gives():
             return plain_facts(session.moment().snapshot)
 
     played = Player(Bag(DEMO / "clip"), read_config(None, {"model": "boxes"}), Selection())
-    expected = next(plain_facts(step.state.board.outline) for step in played.steps() if step.seconds > 4.95)
-    assert facts_after(5) == facts_after(7, 1, 5) == expected != facts_after(1)
+    expected = next(plain_facts(step.state.board.outline) for step in played.steps() if step.seconds > 3.95)
+    assert facts_after(4) == facts_after(4.8, 1, 4) == expected != facts_after(1)
 
 
 def test_a_seek_leaves_the_memory_file_whole(tmp_path):
@@ -104,7 +104,7 @@ def test_a_click_on_a_tentative_object_or_on_its_offer_confirms_it(browser, tmp_
             browser.shows("Is one of these the cup?")
             browser.execute_script("document.querySelector('#offers button').click()")
         else:
-            browser.drag((220, 100), (220, 100))
+            browser.drag((260, 45), (260, 45))
             browser.shows("Is this a cup?")
             browser.type(Keys.ENTER)
         browser.shows("cup_1", "#boxes")

@@ -123,7 +123,7 @@ def test_a_photo_is_grounded_and_a_thing_that_is_not_in_it_makes_it_unsure(cli, 
 def test_a_plan_from_photos_of_real_blocks_is_valid_in_the_true_state(cli, monkeypatch):
     monkeypatch.setattr(get_environment(), "error_used_name", False)  # Its robot is called robot.
     folder, domain = outside_data("data/blocks/003"), outside_data("data/blocks/domain.pddl")
-    out = cli("ground", *sorted(folder.glob("*.jpg"))[:2], "--domain", domain, "--problem", folder / "problem.pddl")[1]
+    out = cli("ground", *folder.glob("*.jpg"), "--domain", domain, "--problem", folder / "problem.pddl")[1]
     true = PDDLReader().parse_problem(domain, folder / "problem.pddl")
     steps = [f"({' '.join([s.action.name, *map(str, s.actual_parameters)])})" for s in plan_for(out, domain).actions]
     with PlanValidator(name="sequential_plan_validator") as validator:

@@ -78,7 +78,7 @@ def _goal(result: Result, goal: Result, theirs: bool | None) -> str:
         f'<button value="{word}" aria-pressed="{str(theirs is value).lower()}">{word}</button>'
         for word, value in ((SUCCESS, True), (FAILURE, False))
     )
-    chance = "" if goal["probability"] is None else f" ({goal['probability']:.0%} likely)"
+    chance = "" if goal["probability"] is None else f" (success is {goal['probability']:.0%} likely)"
     outcome = f'<span class="outcome {goal["outcome"]}">{goal["outcome"]}</span>'
     words = f"{outcome} <b>{escape(goal['goal'])}</b>{chance}{_when(goal)}: {escape(goal['reason'])}"
     return f'<div class="goal" {about}><p>{words}</p><span class="yours">You say: {buttons}</span></div>'

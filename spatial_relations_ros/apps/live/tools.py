@@ -78,19 +78,18 @@ def server_for(session: Session) -> MCPServer:
 
         With the predicate `can` or `did`, the subject is an action of the PDDL domain, such as "(stack a b)".
         """
-        if not 0 < timeout <= _LONGEST_WAIT:
-            raise ToolError(
-                f"the timeout must be over 0 and at most {_LONGEST_WAIT:g} seconds; to wait longer, ask again"
-            )
-        stop = threading.Event()
-        wait = functools.partial(session.wait, (subject, predicate or GOAL, object), holds, float(timeout), stop)
+        if not timeout > 0:
+            raise ToolError("the timeout must be over 0")
+        stop, seconds = threading.Event(), min(float(timeout), _LONGEST_WAIT)
+        wait = functools.partial(session.wait, (subject, predicate or GOAL, object), holds, seconds, stop)
         try:
             failure = await anyio.to_thread.run_sync(wait, abandon_on_cancel=True)
         except SpatialRelationsError as error:
             raise ToolError(noting_camera(f"{error}.")) from error
         finally:
             stop.set()
-        return noting_camera(f"not confirmed; {failure}.") if failure else "confirmed"
+        advice = f" A call waits for {_LONGEST_WAIT:g} s at most, so ask again." * (seconds < timeout)
+        return noting_camera(f"not confirmed; {failure}.{advice}") if failure else "confirmed"
 
     @tool
     def check_step(action: str) -> str:
