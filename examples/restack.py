@@ -4,7 +4,7 @@
 
 The detections have no ids, no table and no gripper, and there is no gripper signal. One grasp in five slips or drops
 its block, unannounced. The planner sees only the text from `get_problem`, and `wait_for_fact` tells it whether a
-step worked. The robot finds a block by the last sighting in `facts`, as a grasp planner would.
+step had its effects. The robot finds a block by the last sighting in `facts`, as a grasp planner would.
 """
 
 import argparse
@@ -36,6 +36,7 @@ from launch_xml import Launch
 
 PERIOD = 0.2  # of simulated time, which by default runs in lockstep with the nodes
 MAX_STEPS = 30
+PDDL = {"domain": shipped("config/domain.pddl"), "mapping": shipped("config/mapping.yaml")}
 SLIPS, DROPS = 0.1, 0.1  # shares of the grasps
 
 
@@ -53,7 +54,7 @@ def plan_for(problem: str) -> list[list[str]] | None:
     """Each action's name and arguments."""
     get_environment().credits_stream = None
     with OneshotPlanner(name="pyperplan-opt") as planner:
-        plan = planner.solve(PDDLReader().parse_problem_string(shipped("config/domain.pddl").read_text(), problem)).plan
+        plan = planner.solve(PDDLReader().parse_problem_string(PDDL["domain"].read_text(), problem)).plan
     return None if plan is None else [[step.action.name, *map(str, step.actual_parameters)] for step in plan.actions]
 
 
@@ -85,10 +86,11 @@ class Robot:
             if plan == []:
                 break
             action, *names = plan[0] if plan else ["look"]
-            if action in ("pick_up", "unstack"):
-                self._pick(names[0])
-            elif action in ("put_down", "stack"):
-                self._place(*names)
+            move = {"pick_up": self._pick, "unstack": self._pick, "put_down": self._place, "stack": self._place}
+            if action in move and (truly := move[action](*map(self._block_at, names))) is not None:
+                is_place = action in ("put_down", "stack")
+                did = self._confirm(f"({action} {' '.join(names)})", truly, frames=9 if is_place else 2)
+                self._outcome.confirmed += did and is_place
             else:
                 self._watch(range(2))
         self._outcome.reached = all(self._cell.holds(s, "on", o) for s, o in wanted)
@@ -101,33 +103,28 @@ class Robot:
             return None
         return plan_for(answer.problem)
 
-    def _pick(self, name: str) -> None:
+    def _pick(self, block: int | None, *_: object) -> bool | None:
+        """Whether it truly worked. None if the world does not allow what the facts did."""
         cell, luck = self._cell, self._luck.random()
         if cell.carried is not None:  # the gripper opens before every grasp
             self._watch(cell.put(None))
-        elif (block := self._block_at(name)) is not None and block in cell.clear_blocks():
-            self._outcome.moves += 1
-            self._will_drop = luck > 1 - DROPS
+        elif block is not None and block in cell.clear_blocks():
+            self._outcome.moves, self._will_drop = self._outcome.moves + 1, luck > 1 - DROPS
             self._watch(cell.lift(block, slips=luck < SLIPS))
-            self._confirm((name, "held", ""), truly=cell.carried == block, frames=2)
-        else:
-            self._watch(range(2))
+            return cell.carried == block
+        return None
 
-    def _place(self, name: str, onto: str = "") -> None:
-        cell, block, target = self._cell, self._cell.carried, self._block_at(onto)
+    def _place(self, _: object, *onto: int | None) -> bool | None:
+        cell, block, (target,) = self._cell, self._cell.carried, onto or (None,)
         if onto and (target not in cell.clear_blocks() or target == block):
-            self._watch(range(2))
-            return  # the world does not allow what the facts did
+            return None
         self._watch(cell.put(target, drops=self._will_drop))
-        truly = block is not None and (target is None or cell.holds(block, "on", target))
-        self._outcome.confirmed += self._confirm((name, "on", onto) if onto else (name, "loose", ""), truly, frames=9)
+        return block is not None and (target is None or cell.holds(block, "on", target))
 
-    def _confirm(self, fact: tuple[str, str, str], truly: bool, frames: int) -> bool:
+    def _confirm(self, action: str, truly: bool, frames: int) -> bool:
         """`truly` is only for the score."""
-        fields = dict(zip(("subject", "predicate", "object"), fact, strict=True))
-        wait = self._probe.start_goal(
-            WaitForFact, "wait_for_fact", **fields, holds=True, timeout=(frames + 0.25) * PERIOD
-        )
+        timeout = (frames + 0.25) * PERIOD
+        wait = self._probe.start_goal(WaitForFact, "wait_for_fact", subject=action, predicate="did", timeout=timeout)
         result = self._probe.send(wait.get_result_async)
         # A fixed number of frames, so that a scene does not depend on how soon the answer arrives.
         self._watch(range(frames))
@@ -172,7 +169,7 @@ class Robot:
 
 def run_scenes(seeds: Iterable[int], model: str = "default", lockstep: bool = True) -> list[Outcome]:
     outcomes = []
-    with Launch(namespace="restack", use_sim_time=True, model=model) as nodes, Probe("restack") as probe:
+    with Launch(namespace="restack", use_sim_time=True, model=model, **PDDL) as nodes, Probe("restack") as probe:
         nodes.wait_for_log("relation_node", "Loaded")
         robot = Robot(probe, lockstep)
         for seed in seeds:

@@ -35,7 +35,7 @@ class Weights:
 class GateNumbers:
     """A similarity is to the thing as it first was. Recent views cannot tell, as they drift with the track."""
 
-    min_similarity_overlapping: float = setting(0.1, "To continue in place. More drops half-hidden things.", (0, 0.5))
+    min_similarity_overlapping: float = setting(0.2, "To continue in place. More drops half-hidden things.", (0, 0.5))
     min_similarity_nearby: float = setting(0.3, "To leap nearby, just after a loss. More loses fast ones.", (0.1, 0.7))
     min_similarity_reacquired: float = setting(0.6, "To return anywhere. Less seizes look-alikes.", (0.3, 0.9))
     nearby_box_sizes: float = setting(2.5, "How far nearby reaches. More seizes neighbours.", (1, 5))

@@ -65,7 +65,31 @@ def test_each_outcome_has_its_reason_and_the_page_lists_trouble_first(judge, rol
     assert "33% of 3 (95% interval: 6% to 79%)" in judge.printed and "1 are false successes" in judge.printed
     browser.get((tmp_path / "r.html").as_uri())
     assert [title.text.rpartition("/")[2] for title in browser.all("h2")] == ["1", "2", "10"]
-    assert browser.execute_script("return document.images[0].naturalWidth") > 0
+    browser.until(lambda: browser.execute_script("return document.images[0].naturalWidth"))
+
+
+def test_verdicts_that_are_marked_in_the_report_are_saved_and_then_count(judge, rollouts, tmp_path, browser):
+    judge(rollouts, "--goal", "cup on book", "--report", tmp_path / "r.html")
+    browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
+    browser.get((tmp_path / "r.html").as_uri())
+    for selector in ("button[value=success]", "#save"):
+        browser.all(selector)[0].click()
+    browser.until((tmp_path / "verdicts.csv").exists)
+    judge(rollouts, "--goal", "cup on book", "--verdicts", tmp_path / "verdicts.csv")
+    assert "2 succeeded, 1 failed and 0 unknown" in judge.printed
+
+
+@pytest.mark.parametrize(
+    ("sheet", "words"),
+    [
+        ("source,goal,verdict\n1,mug on book,failure\n", "line 2: this verdict is about 'mug on book'"),
+        ('source,verdict\n"1,failure\n2,success\n', "line 2: a quote is not closed"),
+        ("source,verdict\n1,yes\n1,no\n", "line 3: an earlier row"),
+    ],
+)
+def test_no_row_of_a_sheet_is_dropped_in_silence(fails, rollouts, tmp_path, sheet, words):
+    (tmp_path / "v.csv").write_text(sheet)
+    assert words in fails("judge", rollouts, "--goal", "cup on book", "--verdicts", tmp_path / "v.csv")
 
 
 def test_each_episode_may_have_its_own_goal_and_text_stays_text(judge, rollouts, tmp_path, monkeypatch):
@@ -95,7 +119,7 @@ def test_workers_and_a_dask_cluster_give_the_same(judge, rollouts, tmp_path, mon
         monkeypatch.setenv("SPATIAL_RELATIONS_RESULTS", str(tmp_path / name))
         return judge(rollouts, "--goal", "cup on book", *flags)
 
-    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+    with LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as cluster:
         assert afresh("a") == afresh("b", "--jobs", 2) == afresh("c", "--cluster", cluster.scheduler_address)
 
 

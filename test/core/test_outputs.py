@@ -1,6 +1,8 @@
 """No command replaces an input, a recording or a person's work."""
 
 import shutil
+import subprocess
+import sys
 
 import pytest
 from bags import frames, write_bag
@@ -50,3 +52,23 @@ def test_predict_replaces_a_picture_only_on_request_and_never_its_input(cli, fai
 def test_two_outputs_never_share_a_name_and_times_must_be_numbers(fails, bag, tmp_path):
     assert "give each its own" in fails("replay", bag, "--facts", tmp_path / "a", "--events", tmp_path / "a")
     assert "number of seconds" in fails("replay", bag, "--start", "nan")
+
+
+def test_a_file_that_a_setting_names_is_an_input(fails, bag, tmp_path):
+    (rules := tmp_path / "rules.yaml").write_text("version: 1\npredicates: {}\n")
+    assert "is an input" in fails("replay", bag, "--set", f"user_predicates={rules}", "--json", rules, "--overwrite")
+
+
+def test_a_run_that_is_killed_leaves_the_earlier_output_and_stops_no_later_run(cli, bag, tmp_path):
+    command = ("replay", bag, *BOXES, "--output-bag", tmp_path / "out", "--overwrite")
+    assert cli(*command)[0] == 0
+    before = contents(tmp_path / "out")
+    program = "import os, sys, spatial_relations_ros.io.bags.writer as w, spatial_relations_ros.cli.main as m\n"
+    program += "w.BagWriter.close = lambda _: os.kill(os.getpid(), 9)\nm.main(sys.argv[1:])"
+    assert subprocess.run([sys.executable, "-c", program, *map(str, command)], check=False).returncode == -9
+    assert contents(tmp_path / "out") == before
+    assert cli(*command)[0] == 0 and not list(tmp_path.glob(".*"))
+
+
+def test_a_full_disk_is_named_with_the_path(fails, bag):
+    assert "/dev/full: No space left" in fails("replay", bag, *BOXES, "--facts", "/dev/full")

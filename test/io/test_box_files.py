@@ -23,11 +23,14 @@ LABELME = {
     "imagePath": "a.png",
     "shapes": [{"label": "чашка", "shape_type": "rectangle", "points": [[60, 40], [20, 10]]}],
 }
+SIZED = {"x": 10, "y": 10, "width": 20, "height": 30, "original_width": 200, "original_height": 100}
+STUDIO_MIN = [{"image": "/data/upload/1/0a1b2c3d-a.png", "id": 1, "label": [SIZED | {"rectanglelabels": ["чашка"]}]}]
 
 
 @pytest.mark.parametrize(
     ("name", "text"),
     [
+        ("min.json", json.dumps(STUDIO_MIN)),
         ("c.json", json.dumps(COCO)),
         ("c.json", json.dumps(CVAT)),
         ("a.xml", VOC),

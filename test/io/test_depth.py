@@ -165,3 +165,8 @@ def test_depth_in_another_unit_contradicts_the_cameras_motion_even_if_most_of_it
         view = view_of(THINGS, 0, pitch=pitch)
         found = check.wrong_by(unit * view["depth"] * kept, Lens(*view["intrinsics"]), view["pose"], SIZE)
     assert found == factor
+
+
+def test_a_lens_that_is_only_in_the_projection_is_read():
+    info = to_camera_info(KIT, (200, 200, 160, 120), SIZE, HEADER)
+    assert read_lens(replace(info, k=np.zeros(9)), SIZE, False) == read_lens(info, SIZE, False)

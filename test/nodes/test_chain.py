@@ -10,7 +10,8 @@ import time
 from contextlib import contextmanager
 
 import pytest
-from helpers import DEMO, STACK, picture
+from helpers import DEMO, ROOT, STACK, picture
+from launch_xml import expand
 from live import diagnosis, eventually, launch, set_parameter
 from room import SIZE, view_of
 from sensor_msgs.msg import Image
@@ -123,3 +124,11 @@ def test_a_node_that_cannot_start_signals_nobody_and_is_not_restarted_for_ever(p
 def test_a_config_file_that_is_not_there_stops_the_node(probe):
     with launch(probe, "fact_node", config="/no/such.yaml") as nodes:
         assert (nodes.processes["fact_node"].wait(60), "/no/such.yaml" in nodes.log("fact_node")) == (1, True)
+        assert "passes on its own `config`" in nodes.log("fact_node")
+
+
+def test_the_manuals_include_passes_on_none_of_the_robots_own_arguments(tmp_path):
+    group = (ROOT / "docs/robot.md").read_text().partition("```xml\n")[2].partition("```")[0]
+    (tmp_path / "robot.xml").write_text(f'<launch><arg name="model" default="robot.urdf"/>{group}</launch>')
+    commands = dict(expand(tmp_path / "robot.xml", {}, tmp_path, {}))
+    assert "detector_node" in commands and not any("urdf" in file.read_text() for file in tmp_path.glob("*.yaml"))

@@ -7,22 +7,42 @@ import pytest
 from agent import tools_of
 from behaviour_tree import Confirm, stack_two_blocks
 from fact_rig import running
+from helpers import ROOT
 from live import launch
 from py_trees.common import Status
-from restack import plan_for
+from restack import PDDL, plan_for
 from simulated_robot import SimulatedRobot
 
+from spatial_relations_ros.action import WaitForFact
 from spatial_relations_ros.ros.client import wait_until
+from spatial_relations_ros.srv import EditFacts, GetProblem
+
+BLOCKS = ROOT / "test/planning/blocks"
 
 
 def test_a_behaviour_succeeds_on_what_is_shown_and_fails_on_what_is_not(probe):
     with running(probe):
         for behaviour, outcome in (
-            (Confirm(probe, "cup on book", 30.0), Status.SUCCESS),
-            (Confirm(probe, "cup held", 0.3), Status.FAILURE),
+            (Confirm(probe, "goal", "cup on book", 30.0), Status.SUCCESS),
+            (Confirm(probe, "goal", "cup held", 0.3), Status.FAILURE),
         ):
             wait_until(lambda each=behaviour: each.tick_once() or each.status != Status.RUNNING, "an outcome", 60)
             assert behaviour.status == outcome
+
+
+def test_a_wait_for_an_action_of_the_users_problem_names_the_literals_that_fail(probe, tmp_path):
+    def wait(predicate, action, timeout):
+        goal = probe.start_goal(WaitForFact, "wait_for_fact", subject=action, predicate=predicate, timeout=timeout)
+        return wait_until(probe.send(goal.get_result_async).result, "the result", 60).result
+
+    text = (BLOCKS / "problem.pddl").read_text().lower().replace("cup", "cup_1").replace("book", "book_1")
+    (problem := tmp_path / "problem.pddl").write_text(text)
+    with running(probe, domain=BLOCKS / "domain.pddl", problem=problem):
+        probe.call(EditFacts, "edit_facts", operation=EditFacts.Request.ASSERT, predicate="hand_empty")
+        assert wait("can", "(unstack r2 cup_1 book_1)", 30.0).success
+        assert wait("did", "(stack r2 cup_1 book_1)", 30.0).success
+        assert "(clear book_1) is false" in wait("can", "(pick-up r2 book_1)", 0.3).error
+        assert "(charged r2)" in probe.call(GetProblem, "get_problem").problem
 
 
 def test_an_agents_tools_follow_the_running_nodes(probe):
@@ -37,7 +57,7 @@ def test_an_agents_tools_follow_the_running_nodes(probe):
 
 @pytest.mark.slow
 def test_a_behaviour_tree_tries_again_after_a_slip(probe):
-    with launch(probe), SimulatedRobot(probe, seed=1, slips=[True]) as robot:
+    with launch(probe, **PDDL), SimulatedRobot(probe, seed=1, slips=[True]) as robot:
         assert stack_two_blocks(probe, robot) == ([False, True], [True], True)
 
 

@@ -77,7 +77,9 @@ def test_a_wheel_holds_all_that_the_command_line_needs(bare):
     assert "/venv/" in (listed := output_of(bare("-c", program))) and "adapt.yaml" in listed
     boxes = DEMO / "coffee.jpg", "--boxes", DEMO / "coffee.json", "--format", "pddl"
     assert "(on cup_1 saucer_1)" in output_of(bare("tools/spatial-relations", "predict", *boxes))
-    assert "Found: block_1" in output_of(bare("tools/spatial-relations", "replay", DEMO / "clip", "--end", "0.6"))
+    assert "Found: block_1" in output_of(
+        bare("tools/spatial-relations", "replay", "examples/demo/clip", "--end", "0.6")
+    )
 
 
 @pytest.mark.parametrize(("name", "words"), [("replay", "cup_1 is on saucer_1"), ("judge", "success")])
@@ -142,4 +144,6 @@ def test_a_jetsons_torch_fits_and_a_gpu_onnx_runtime_is_left_alone(tmp_path):
     python.chmod(0o755)
     environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
     wanted = subprocess.check_output([ROOT / "tools/install-python-deps"], env=environment, text=True)
-    assert ("onnx>" in wanted, "onnxruntime" in wanted) == (True, False)
+    assert ("onnx>" in wanted, "onnxruntime" in wanted, "pillow>=10" in wanted) == (True, False, False)
+    command = [ROOT / "tools/install-python-deps", "transformers"]
+    assert "pillow>=10" in subprocess.check_output(command, env=environment, text=True)

@@ -1,13 +1,17 @@
 """Darkness, freezes, long waits and changes of size, with the real models on a photo."""
 
 import itertools
+import json
+import re
 
 import cv2
 import numpy as np
 import pytest
 from helpers import DEMO
+from vlm_server import completion
 
 from spatial_relations_ros import Observer
+from spatial_relations_ros.core.geometry.boxes import overlaps
 from spatial_relations_ros.io.photos import read_photo
 
 pytestmark = pytest.mark.usefixtures("shared_towers")
@@ -79,3 +83,28 @@ def test_showing_replaces_a_wrong_label_and_rejecting_lasts_into_later_runs(tmp_
 
 def test_things_that_share_a_crop_do_not_cost_each_other_their_labels():
     assert seen(Camera(classes="cup, saucer, spoon, table").look()) == ["cup_1", "saucer_1", "spoon_1", "table_1"]
+
+
+def test_what_is_present_is_found_under_a_vaguer_word_and_no_more_often_than_it_is_there():
+    assert seen(Camera(classes="", present="vessel, saucer").look()) == ["saucer_1", "vessel_1"]
+    assert seen(Camera(classes="", present="cup, giraffe").look()) == ["cup_1"]
+
+
+def test_an_example_does_not_end_the_search_for_its_label():
+    (camera := Camera(classes="cup")).observer.show(COFFEE, "cup", (323, 200, 424, 328))
+    assert seen(camera.look()) == ["cup_1", "cup_2"]
+
+
+@pytest.mark.parametrize("can_see", [True, False])
+def test_a_verifier_that_sees_names_a_thing_and_one_that_guesses_costs_no_object(vlm, can_see):
+    def respond(_):
+        boxes = np.array([json.loads(box) for box in re.findall(r"^\d+: (.*)$", vlm.prompt(), re.M)])
+        boxes = boxes * COFFEE.shape[1] / vlm.images()[-1].shape[1]
+        numbers = overlaps(np.array(list(truth.values())), boxes).argmax(1) + 1
+        said = numbers if can_see else np.roll(numbers, 1)
+        return completion("\n".join(f"{label}: {number}" for label, number in zip(truth, said, strict=True)))
+
+    truth = {"cup": (170, 18, 411, 308), "saucer": (75, 66, 481, 390), "flange": (323, 65, 424, 328)}
+    vlm.respond = respond
+    camera = Camera(classes=list(truth), base_url=vlm.url, vlm="m", reply_cache=False)
+    assert seen(camera.look(4)) == ["cup_1", *["flange_1"] * can_see, "saucer_1"]

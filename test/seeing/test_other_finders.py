@@ -65,7 +65,9 @@ def test_another_finder_gives_boxes_that_are_named_and_followed(make, tmp_path):
     torch.manual_seed(0)
     for part in make():
         part.save_pretrained(tmp_path)
-    proposals = ZeroShotFinder(str(tmp_path), "cpu", 1).propose(picture(), ["cup", "robot arm"])
+    proposals = (finder := ZeroShotFinder(str(tmp_path), "cpu", 1)).propose(picture(), ["cup", "robot arm"])
+    with pytest.raises(SpatialRelationsError, match="tokens that this detector reads"):
+        finder.prepare(["cup " * 300])
     assert proposals.logits.shape == (len(proposals.boxes), 2) and np.isfinite(proposals.logits).all()
     assert len(proposals.boxes) and (proposals.boxes >= 0).all() and (proposals.boxes <= [640, 480] * 2).all()
     observer = Observer(classes="cup", detector=tmp_path, model="boxes")

@@ -12,6 +12,7 @@ from spatial_relations_ros.core.errors import FactError
 from spatial_relations_ros.core.geometry.boxes import quarter_turns
 from spatial_relations_ros.core.predicates import UNKNOWN
 from spatial_relations_ros.facts.model import FALSE, TRUE
+from spatial_relations_ros.world.grippers import gripper_signals
 from spatial_relations_ros.world.objects import Sight
 
 REST = {
@@ -216,3 +217,9 @@ def test_whatever_the_path_a_held_thing_rests_on_nothing_and_events_follow_the_f
             assert any(str(e) == "ball_1 was picked" for e in events) == ("ball_1" in held and not is_held)
             is_held = "ball_1" in held
         start = x, y
+
+
+def test_a_joint_that_the_topic_does_not_have_is_told_with_those_that_it_has():
+    (signal,) = gripper_signals(["/joint_states:finger_joint:0.1:0.6"])
+    signal.holds(SimpleNamespace(name=["knuckle", "wrist"], position=[0.3, 0]), 0)
+    assert signal.problem == "/joint_states has no joint finger_joint; it has knuckle, wrist."
