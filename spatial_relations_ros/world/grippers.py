@@ -61,7 +61,7 @@ def gripper_signals(setting: Sequence[str]) -> list[GripperSignal]:
                 raise ValueError
         except ValueError:
             raise InputError(
-                f"grippers: write {entry!r} as TOPIC for a Bool, or as /joint_states:finger_joint:0.1:0.7"
+                f"grippers: write {entry!r} as TOPIC for a Bool, or as /joint_states:finger_joint:0.1:0.6"
             ) from None
         signals.append(GripperSignal(topic, joint, float(low), float(high)))
     return signals
