@@ -22,6 +22,7 @@ _ALIKE = 0.4, 0.65  # cosines between which two crops go from being of two kinds
 _LIKELY_LOGIT = -0.5  # about 0.6, once calibrated
 _RULED_OUT = -6.0
 _MAX_RIVAL_PENALTY = 2.0  # the most that a logit loses to a surer box
+_TWINS_LEAD = 1.0  # the logits by which one of two overlapping twins may well be surer
 _TABLE_WORDS = ("table", "counter", "desk", "floor")  # Among the everyday words. The networks are fitted to these.
 
 
@@ -99,10 +100,13 @@ class Labels:
 def _rival_penalty(logits: np.ndarray, is_apart: np.ndarray, alike: np.ndarray) -> np.ndarray:
     """(N, L) from 0 to 1: how far surer boxes have the label, and none of them looks like this one.
 
-    The user's word is then accounted for, and things that share a word tend to look alike. No logit is raised.
+    The user's word is then accounted for, and things that share a word tend to look alike. A far surer box within
+    this one's crop accounts for it too, and is why the two look alike. No logit is raised.
     """
-    surer = np.clip(logits[None] - logits[:, None], 0, 1) * expit(logits)[None] * is_apart[..., None]
-    return surer.max(1) - (alike[..., None] * surer).max(1)
+    lead, chance = logits[None] - logits[:, None], expit(logits)[None]
+    surer = np.clip(lead, 0, 1) * chance * is_apart[..., None]
+    in_crop = np.clip(lead - _TWINS_LEAD, 0, 1) * chance * ~is_apart[..., None]
+    return np.maximum(surer.max(1) - (alike[..., None] * surer).max(1), in_crop.max(1))
 
 
 @lru_cache(4096)

@@ -39,6 +39,11 @@ def test_a_surer_box_casts_doubt_only_on_boxes_that_do_not_look_like_it():
     assert surer == 3 and other < 0
 
 
+def test_a_box_gets_no_credit_for_a_far_surer_thing_in_its_crop_but_a_twin_keeps_its_own():
+    assert competing(["cup"], [[0.5], [4]], NESTED, ALIKE)[0] < -1
+    assert competing(["cup"], [[3.2], [4]], NESTED, ALIKE)[0] == 3.2
+
+
 def test_a_thing_in_a_container_is_checked_though_the_finder_gives_both_one_label():
     for logits in ([[-0.9], [-0.1]], [[-0.1], [-2.0]]):
         assert sorted(shortlist(GREY, NESTED, np.array(logits), ["sponge"], np.array([2.6, 2.1]), -4)) == [0, 1]

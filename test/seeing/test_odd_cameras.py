@@ -86,12 +86,12 @@ def test_things_that_share_a_crop_do_not_cost_each_other_their_labels():
 
 
 def test_what_is_present_is_found_under_a_vaguer_word_and_no_more_often_than_it_is_there():
-    assert seen(Camera(classes="", present="vessel, saucer").look()) == ["saucer_1", "vessel_1"]
-    assert seen(Camera(classes="", present="cup, giraffe").look()) == ["cup_1"]
+    assert seen(Camera(classes=None, present="vessel, saucer").look()) == ["saucer_1", "vessel_1"]
+    assert seen(Camera(classes=None, present="cup, giraffe").look()) == ["cup_1"]
 
 
 def test_an_example_does_not_end_the_search_for_its_label():
-    (camera := Camera(classes="cup")).observer.show(COFFEE, "cup", (323, 200, 424, 328))
+    (camera := Camera(classes="cup")).observer.show(COFFEE, "cup", (500, 20, 580, 90))
     assert seen(camera.look()) == ["cup_1", "cup_2"]
 
 

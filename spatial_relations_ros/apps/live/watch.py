@@ -11,6 +11,7 @@ import numpy as np
 
 from ...core.errors import InputError
 from ...core.names import plain_label
+from ...core.view import SURE_THING
 from ...facts.model import HELD, TRUE, TRUTH_NAMES, Snapshot
 from ...io.photos import check_size
 from ...planning.inquiry import GOAL
@@ -120,7 +121,9 @@ def _view(moment: Moment, shown: int) -> dict[str, Any]:
     """`shown` is the number of the frame that the page has already."""
     snapshot, tracks = moment.snapshot, [track for view in moment.views for track in view.objects]
     objects = _objects(snapshot) if snapshot else []
-    others = [t for t in tracks if not t.is_labelled and (t.candidates or not t.is_surface)]
+    others = [
+        t for t in tracks if not t.is_labelled and (t.candidates or (t.objectness >= SURE_THING and not t.is_surface))
+    ]
     origin = 0.0 if moment.duration or not moment.events else moment.events[0].seconds
     blindness = "".join(f"{cause[0].upper()}{cause[1:]}. " for cause in snapshot.blindness) if snapshot else ""
     found = {plain_label(item["label"]) for item in objects}
