@@ -87,7 +87,9 @@ def _of_pair(
     probability = are_right * placed + (1 - are_right) * otherwise
     predicate = _predicate(question, subject, target, board)
     if are_right * placed >= SUCCESS_FROM:
-        verdict = Verdict(SUCCESS, probability, f"{subject.name} is {predicate} {target.name}", round(placed_s, 2))
+        # If its box has hardly moved, the facts know better since when it holds.
+        seconds = round(placed_s, 2) if placed_s > subject.sightings[0].seconds else None
+        verdict = Verdict(SUCCESS, probability, f"{subject.name} is {predicate} {target.name}", seconds)
     elif probability <= FAILURE_UP_TO:
         verdict = Verdict(FAILURE, probability, _why_not(subject, target, predicate, cues, is_gripped, board))
     else:

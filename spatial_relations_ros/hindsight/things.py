@@ -14,7 +14,7 @@ from .recording import Recording, Sighting
 @dataclass(frozen=True)
 class ThingNumbers:
     expected_logit: float = setting(
-        3.5, "For a label's best thing, as a goal names it. More finds absent things.", (0, 6)
+        1.8, "For a label's best thing, as a goal names it. More finds absent things.", (0, 6)
     )
     min_rival: float = setting(
         0.65, "Probability of a further thing with that label. Less takes look-alikes.", (0.3, 0.9)
