@@ -104,7 +104,7 @@ class Hindsight:
 
     def events(self) -> list[Event]:
         """Call this after `verdict`."""
-        return with_hindsight(self._events, self.placings)
+        return with_hindsight(self._events, self.placings, self._grasps)
 
     def steps(self) -> list[dict[str, object]]:
         return self._steps.outcomes(self.chain.knowledge.inquiry)

@@ -37,7 +37,7 @@ class Placing:
     target: Thing | None = None
     cues: Cues | None = None
     predicate: str = ""
-    picked_s: float | None = None
+    carry: tuple[float, float] | None = None  # When it was last picked and let go, if that is known.
 
 
 def judge_placing(question: Question, recording: Recording, board: Board, grasps: Sequence[Grasp] | None) -> Placing:
@@ -78,8 +78,9 @@ def _of_pair(
     )
     if grasps is not None and not (grasp and grasp[1] is None):
         cues = replace(cues, touched=0.0, parted=max(cues.parted, 1 - cues.at_home), at_the_lens=0.0)
-    if grasp and placed_s > picked_s:
-        picked_s, placed_s = grasp[0], grasp[1] or placed_s
+    carry = None
+    if grasp and grasp[1] and not cues.at_home and (placed_s > picked_s or subject.sightings[0].seconds > grasp[0]):
+        picked_s, placed_s = carry = grasp[0], grasp[1]
     is_gripped = bool(grasp and grasp[1] is None and not cues.at_home)
     placed = 0.03 if is_gripped else shipped_weights().probability(cues)
     are_right = subject.probability * target.probability
@@ -88,13 +89,14 @@ def _of_pair(
     predicate = _predicate(question, subject, target, board)
     if are_right * placed >= SUCCESS_FROM:
         # If its box has hardly moved, the facts know better since when it holds.
-        seconds = round(placed_s, 2) if placed_s > subject.sightings[0].seconds else None
+        carry = (picked_s, placed_s) if placed_s > picked_s else None
+        seconds = round(placed_s, 2) if carry or placed_s > subject.sightings[0].seconds else None
         verdict = Verdict(SUCCESS, probability, f"{subject.name} is {predicate} {target.name}", seconds)
     elif probability <= FAILURE_UP_TO:
         verdict = Verdict(FAILURE, probability, _why_not(subject, target, predicate, cues, is_gripped, board))
     else:
         verdict = Verdict(NOT_KNOWN, probability, _why_unknown(question, subject, target, cues, placed))
-    return Placing(verdict, subject, target, cues, predicate, picked_s if placed_s > picked_s else None)
+    return Placing(verdict, subject, target, cues, predicate, carry)
 
 
 def _predicate(question: Question, subject: Thing, target: Thing, board: Board) -> str:

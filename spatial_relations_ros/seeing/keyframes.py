@@ -82,7 +82,7 @@ class KeyframeReader:
             patch, evidence = picture.cut(track.box, PATCH), replace(track.evidence, first_opinion=logits)
             tracks[number] = fast_replace(track, evidence=evidence, listed_patch=patch)
             is_still = _are_alike(patch, before[number], NUMBERS.min_still)
-            if _are_alike(patch, track.crop_patch, NUMBERS.min_unchanged):
+            if evidence.crops and _are_alike(patch, track.crop_patch, NUMBERS.min_unchanged):
                 current.append(number)
             elif is_first or (is_still and _wants_crop(track) and len(due) < NUMBERS.max_later_crops):
                 due.append(number)

@@ -10,6 +10,8 @@ from helpers import DEMO, outside_data
 from pyarrow import parquet
 
 from spatial_relations_ros.apps.judge.episodes import episodes_in
+from spatial_relations_ros.facts.events import Event
+from spatial_relations_ros.hindsight.events import with_hindsight
 from spatial_relations_ros.io.lerobot.rows import grasps_of
 
 pytestmark = pytest.mark.usefixtures("shared_towers")
@@ -53,3 +55,11 @@ def test_real_rollouts_get_their_verdicts_and_a_thing_that_is_not_there_never_su
     (done, absent), (failed, _) = (each["goals"] for each in json.loads((tmp_path / "j").read_text())["episodes"])
     assert (done["outcome"], failed["outcome"]) == ("success", "failure") and absent["outcome"] != "success"
     assert done["seconds"] == pytest.approx(chosen["success"]["seconds"], abs=2)
+
+
+def test_picks_and_places_are_when_the_gripper_says_and_there_is_none_without_a_grasp():
+    seen = [Event(2.9, "picked", "cup_1"), Event(6.2, "placed", "cup_1", "on", "tray_1"), Event(20, "picked", "tray_1")]
+    assert [(event.seconds, event.kind) for event in with_hindsight(seen, [], [(2, 5)])] == [
+        (2, "picked"),
+        (5, "placed"),
+    ]
