@@ -43,7 +43,8 @@ def read_domain(domain: str, problem: str = "") -> Domain:
     paths = [Path(name).expanduser() for name in (domain, problem) if name]
     for path in (path for path in paths if path.is_file() and path.stat().st_size > MAX_PDDL_BYTES):
         raise InputError(f"{path} is over the limit of {MAX_PDDL_BYTES // 1000} kB for a PDDL file")
-    return _parsed(*((path, read_text(path)) for path in paths))
+    # PDDL that was copied from a web page has no-break spaces.
+    return _parsed(*((path, read_text(path).replace("\u00a0", " ")) for path in paths))
 
 
 @lru_cache(2)

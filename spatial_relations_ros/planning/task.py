@@ -279,5 +279,5 @@ def _labels(task: Task) -> dict[str, str]:
             is_hand(kind) or is_hand(name.rstrip("_-0123456789"))
         )
         if name in task.labels or (is_thing and plain_label(kind) not in ("room", "waypoint")):
-            labels[name] = task.labels.get(name, label_for(name, kind))
+            labels[name] = " ".join(task.labels.get(name, label_for(name, kind)).split())
     return {name: label for name, label in labels.items() if label}
