@@ -11,6 +11,11 @@ _ON_SCREEN = """
 const at = new DOMPoint(...arguments).matrixTransform(document.getElementById("picture").getScreenCTM());
 return [Math.round(at.x), Math.round(at.y)];
 """
+_TAG = """
+const tags = [...document.querySelectorAll("#picture text")];
+const box = tags.find((tag) => tag.textContent.startsWith(arguments[0]))?.getBBox();
+return box && [box.x + box.width / 2, box.y + box.height / 2];
+"""
 
 
 class Browser(webdriver.Chrome):
@@ -41,6 +46,10 @@ class Browser(webdriver.Chrome):
         for key in "".join(texts):
             keys.send_keys(key).pause(0.04)
         keys.perform()
+
+    def tag(self, text):
+        """The pixel of the picture in the middle of a box's tag."""
+        return self.until(lambda: self.execute_script(_TAG, text))
 
     def drag(self, start, end):
         """Between two pixels of the picture. From a pixel to itself, it is a click."""

@@ -7,7 +7,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from ..core.geometry.boxes import around, centre, clipped, sides
+from ..core.geometry.boxes import around, centre, clipped, overlaps, sides
 from ..core.settings import setting
 from ..models.siglip.checker import Checker
 
@@ -23,6 +23,7 @@ class ExampleNumbers:
 
 NUMBERS = ExampleNumbers()
 UNLIKELY_LOGIT = -10.0
+_SAME_PLACE = 0.2  # The overlap from which two crops show much the same.
 _CONTEXT, _MAX_SIDE = 1.4, 320  # A cutout has more context than the checker's crop, and twice its pixels.
 
 
@@ -69,21 +70,32 @@ class Taught:
         shown = [each.embedding() for each in self._all if each.is_one and each.label == label.casefold()]
         return float(max(np.array(shown) @ self._checker().embed(rgb, box[None])[0])) if shown else 1.0
 
-    def corrected(self, logits: dict[str, float], embedding: np.ndarray, box: np.ndarray) -> dict[str, float]:
-        """The user's word wins, and a later one over an earlier. A label that was rejected gets minus infinity."""
-        result = dict(logits)
+    def corrected(self, rows: list[dict[str, float]], crops: np.ndarray, boxes: np.ndarray) -> list[dict[str, float]]:
+        """The logits of each box. The user's word wins, and a later one over an earlier."""
+        results = [dict(logits) for logits in rows]
         for each in self._all:
-            cosine, own = float(embedding @ each.embedding()), [w for w in logits if w.casefold() == each.label]
             # A crop is square, so that of a spoon is much the same as that of the saucer under it.
-            has_its_shape = abs(_aspect(box) - each.aspect) < -np.log(NUMBERS.same_shape)
-            if cosine > NUMBERS.same_cosine and has_its_shape and each.is_one:
-                result = {w: max(z, NUMBERS.taught_logit) if w in own else UNLIKELY_LOGIT for w, z in logits.items()}
-            elif cosine > NUMBERS.same_cosine and has_its_shape:
-                result |= dict.fromkeys(own, -np.inf)
-            elif each.is_one:
-                gain = np.interp(cosine, (NUMBERS.alike_cosine, NUMBERS.same_cosine), (0, NUMBERS.alike_logit))
-                result |= {w: max(result[w], logits[w] + float(gain)) for w in own if result[w] > UNLIKELY_LOGIT}
-        return result
+            has_its_shape = np.abs([_aspect(box) - each.aspect for box in boxes]) < -np.log(NUMBERS.same_shape)
+            cosines = crops @ each.embedding()
+            is_same = has_its_shape & (cosines > NUMBERS.same_cosine)
+            # A saucer's crop also shows the cup on it. So of the boxes at one place, only the likest is the example.
+            is_beaten = ((overlaps(boxes, boxes) > _SAME_PLACE) & is_same & (cosines > cosines[:, None])).any(1)
+            for row in np.flatnonzero(~(is_beaten & each.is_one)).tolist():
+                results[row] = _corrected(results[row], rows[row], each, cosines[row], is_same[row])
+        return results
+
+
+def _corrected(
+    result: dict[str, float], logits: dict[str, float], example: _Taught, cosine: float, is_same: bool
+) -> dict[str, float]:
+    """`logits` are the models' own. A label that was rejected gets minus infinity."""
+    own = [word for word in logits if word.casefold() == example.label]
+    if not example.is_one:
+        return result | dict.fromkeys(own if is_same else (), -np.inf)
+    if is_same:
+        return {w: max(z, NUMBERS.taught_logit) if w in own else UNLIKELY_LOGIT for w, z in logits.items()}
+    gain = np.interp(cosine, (NUMBERS.alike_cosine, NUMBERS.same_cosine), (0, NUMBERS.alike_logit))
+    return result | {w: max(result[w], logits[w] + float(gain)) for w in own if result[w] > UNLIKELY_LOGIT}
 
 
 def _aspect(box: np.ndarray) -> float:

@@ -78,7 +78,5 @@ class LabelScorer:
         most = np.where([bool(colours_in(label)) for label in listed.labels], COLOURS.max_logit, np.inf)
         alone = np.minimum(alone, most) + listed.colours[rows]
         logits = scale * words.competing(alone, boxes, embeddings, listed.is_second[rows], listed.counts > 0) + bias
-        return [
-            self.taught.corrected(dict(zip(listed.labels, row, strict=True)), embedding, box)
-            for row, embedding, box in zip(logits.tolist(), embeddings, boxes, strict=True)
-        ]
+        named = [dict(zip(listed.labels, row, strict=True)) for row in logits.tolist()]
+        return self.taught.corrected(named, embeddings, boxes)

@@ -55,6 +55,7 @@ class Follower:
         self.reader, self.settings, self._run = reader, settings, run
         self.tracker, self.keyframes, self.cuts = Tracker("object"), 0, Cuts()
         self.best: dict[str, float] = {}  # For each label that has been looked for, its highest probability.
+        self._sought: set[str] = set()  # The labels of the last keyframe that was started.
         self.found: set[str] = set()  # The labels that some track has had.
         self.examples: dict[str, TrackState] = {}  # By id, the tracks that were shown, as they began.
         self._introductions: dict[str, Callable[[], tuple[np.ndarray, ...]]] = {}
@@ -181,7 +182,8 @@ class Follower:
             self._take_answer(pending)
         is_calm = has_news and all(_is_calm(track, picture) for track in self.tracker.tracks)
         if (has_news or self._owed_keyframes) and self._schedule.is_due(question, period, is_calm, is_late):
-            is_first = self._looks_hard or not self.has_looked or not self.best.keys() >= set(self.settings.labels)
+            is_first = self._looks_hard or not self.has_looked or not self._sought >= set(self.settings.labels)
+            self._sought = set(self.settings.labels)
             owed = _SETTLING_KEYFRAMES if has_news else self._owed_keyframes - 1
             self._owed_keyframes = owed if self.has_looked else 0
             shown = {key: self._introductions[key] for key in self.examples}

@@ -22,7 +22,7 @@ class RelateNumbers:
     max_unlabelled: int = setting(12, "Shown to the model. More dilute its look at the labelled things.", (2, 32))
     min_touching: float = setting(0.1, "Share of the smaller box within the other. More misses supports.", (0, 0.5))
     min_support: float = setting(0.65, "Objectness of a box under a labelled thing. More misses trays.", (0.5, 1))
-    min_carrying: float = setting(0.3, "Probability from which a box is under a thing. More keeps parts.", (0.1, 0.6))
+    min_carrying: float = setting(0.2, "Probability from which a box is under a thing. More keeps parts.", (0.1, 0.6))
     moved_box_sizes: float = setting(0.02, "From which a box has moved. More misses a lift.", (0.01, 0.1))
     repainted_share: float = setting(0.1, "Of a box's pixels that change. More misses a small thing.", (0.02, 0.5))
     settling_s: float = setting(1.0, "For which the model runs after a change. More costs time.", (0.3, 3))
@@ -41,9 +41,7 @@ class Relater:
         self._predictor = predictor
         self._answer: tuple[Prediction, list[str], Boxes, int] | None = None  # With its ids, its boxes and its stamp.
         self._reference: tuple[np.ndarray, Boxes, int] | None = None  # The thumbnail and boxes at the last change.
-        self._last: tuple[np.ndarray, object, Prediction] | None = (
-            None  # The model's latest frame, question and answer.
-        )
+        self._last: tuple[np.ndarray, object, Prediction] | None = None  # A frame, a question and its answer.
         self._runs = 0  # Since that change.
         self._parts: dict[str, np.ndarray] = {}  # By id, the boxes that the model took for false supports.
 

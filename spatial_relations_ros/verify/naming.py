@@ -78,7 +78,9 @@ class Namer:
         stamp, labels, ids = self._asked.get(view.frame_id, (view.stamp_ns - _MIN_GAP_NS, (), set()))
         tracks = [track for track in view.objects if track.is_measured]
         tracks.sort(key=lambda track: (not track.is_labelled, not track.candidates, -track.objectness))
+        is_missing = bool(tracks) and not {track.label for track in tracks}.issuperset(view.labels)
         is_news = any(_is_open(t) and (t.id not in ids or labels != view.labels) for t in tracks[:_MAX_THINGS])
+        is_news |= is_missing and labels != view.labels
         if not is_news or 0 <= view.stamp_ns - stamp < _MIN_GAP_NS:
             return None
         # They are numbered from left to right, so that a number does not give our own opinion away.

@@ -50,14 +50,16 @@ def test_a_person_names_shows_corrects_and_sets_a_goal(browser, tmp_path):
 
         browser.all("#pause")[0].click()
         browser.shows("Play", "#pause")
+        browser.drag(browser.tag("saucer_1"), (160, 120))
+        browser.shows("What is this?", "#chosen-title")  # A drag from a tag is a new box.
         browser.drag((323, 65), (424, 328))
         browser.type("<b>gear", Keys.ENTER)
         browser.shows("b_gear_1", "#boxes")
-        browser.drag((260, 45), (260, 45))
+        browser.drag(*[browser.tag("cup_1")] * 2)
         browser.shows("cup_1", "#chosen-title")
         browser.type("mug", Keys.ENTER)
         browser.until(lambda: "mug_1" in (boxes := browser.text("#boxes")) and "cup_1" not in boxes)
-        browser.drag((110, 250), (110, 250))
+        browser.drag(*[browser.tag("saucer_1")] * 2)
         browser.all("#reject")[0].click()
         browser.until(lambda: "saucer_1" not in browser.text("#boxes"))
         assert "This is a <b>gear" in browser.text("#corrections") and not browser.all("aside b b")
@@ -104,7 +106,7 @@ def test_a_click_on_a_tentative_object_or_on_its_offer_confirms_it(browser, tmp_
             browser.shows("Is one of these the cup?")
             browser.execute_script("document.querySelector('#offers button').click()")
         else:
-            browser.drag((260, 45), (260, 45))
+            browser.drag(*[browser.tag("cup?")] * 2)
             browser.shows("Is this a cup?")
             browser.type(Keys.ENTER)
         browser.shows("cup_1", "#boxes")

@@ -250,7 +250,7 @@ def test_a_verdict_is_attached_once_and_comes_from_the_facts_own_frame(probe, vl
         assert (overruled.overruled, overruled.verdict, overruled.verdict_reason) == (
             True,
             Verdict.REJECTED,
-            "there is a gap.",
+            "there is a gap. (the reply's relations could not be read, so it was not checked against them)",
         )
         shade = (camera.stamps.index(nanoseconds(verdicts[0].header.stamp)) + 1) * 8 % 256
         assert abs(int(vlm.images()[0][-1, -1, 0]) - shade) <= 2

@@ -1,6 +1,7 @@
 """Whichever way in, the same facts and events."""
 
 import threading
+import time
 
 import pytest
 from bags import records_in, write_bag
@@ -49,6 +50,7 @@ def test_the_nodes_replay_and_observer_agree_on_one_recording(probe, cli, tmp_pa
         nodes.wait_for_log("relation_node", "Loaded")
         events, facts = probe.listen(Event, "events"), probe.listen(FactArray, "facts", LATCHED)
         wait_until(lambda: probe.node.count_publishers(probe.node.resolve_topic_name("events")) and facts, "fact_node")
+        time.sleep(1.5)  # The nodes must find each other too, as no frame may be lost.
         for stamp, shot in shots:
             probe.set_clock(stamp, readers=2)
             probe.send_frame(shot.rgb, shot.detections, stamp)

@@ -98,6 +98,8 @@ def test_an_example_does_not_end_the_search_for_its_label():
 @pytest.mark.parametrize("can_see", [True, False])
 def test_a_verifier_that_sees_names_a_thing_and_one_that_guesses_costs_no_object(vlm, can_see):
     def respond(_):
+        if "numbered boxes" not in vlm.prompt():
+            return completion("Answer: unknown")
         boxes = np.array([json.loads(box) for box in re.findall(r"^\d+: (.*)$", vlm.prompt(), re.M)])
         boxes = boxes * COFFEE.shape[1] / vlm.images()[-1].shape[1]
         numbers = overlaps(np.array(list(truth.values())), boxes).argmax(1) + 1
@@ -105,6 +107,11 @@ def test_a_verifier_that_sees_names_a_thing_and_one_that_guesses_costs_no_object
         return completion("\n".join(f"{label}: {number}" for label, number in zip(truth, said, strict=True)))
 
     truth = {"cup": (170, 18, 411, 308), "saucer": (75, 66, 481, 390), "flange": (323, 65, 424, 328)}
-    vlm.respond = respond
+    truth["table"], vlm.respond = (0, 0, 600, 400), respond
     camera = Camera(classes=list(truth), base_url=vlm.url, vlm="m", reply_cache=False)
-    assert seen(camera.look(4)) == ["cup_1", *["flange_1"] * can_see, "saucer_1"]
+    assert seen(camera.look(4)) == ["cup_1", *["flange_1"] * can_see, "saucer_1", "table_1"]
+
+
+def test_an_example_does_not_seize_the_thing_that_it_stands_on(tmp_path):
+    Camera(examples=tmp_path).observer.show(COFFEE, "mug", (172, 9, 419, 280))
+    assert seen(Camera(examples=tmp_path).look(3)) == ["mug_1", "saucer_1"]
