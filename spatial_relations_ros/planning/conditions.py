@@ -2,7 +2,7 @@
 
 import itertools
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from ..core.expressions import Expression
 from ..core.predicates import UNKNOWN
@@ -25,8 +25,7 @@ class Finding:
 
 
 def evaluate(condition: Expression, task: Task, reader: Reader, is_denied: bool = False) -> Finding:
-    parts: list[Any]
-    head, *parts = condition
+    head, parts = condition[0], cast(tuple[Any, ...], condition[1:])
     if condition in _UNSEEN:
         return Finding(UNKNOWN, failing=(_UNSEEN[condition],))
     if head == "not":
