@@ -3,6 +3,7 @@ import json
 import os
 import re
 import shutil
+import threading
 
 import pyarrow
 import pytest
@@ -16,6 +17,7 @@ from spatial_relations_ros.apps.judge.results import wilson_interval
 from spatial_relations_ros.core.scene import fast_replace
 from spatial_relations_ros.io.photos import read_photo
 from spatial_relations_ros.io.videos import Footage
+from spatial_relations_ros.ros.client import wait_until
 
 BESIDE = [fast_replace(STACK[0], box=(500, 250, 560, 330)), STACK[1]]
 
@@ -117,7 +119,8 @@ def test_workers_and_a_dask_cluster_give_the_same(judge, rollouts, tmp_path, mon
 
     def afresh(name, *flags):
         monkeypatch.setenv("SPATIAL_RELATIONS_RESULTS", str(tmp_path / name))
-        return judge(rollouts, "--goal", "cup on book", *flags)
+        monkeypatch.chdir(tmp_path)  # A cluster's workers have their own working folder.
+        return judge(rollouts.name, "--goal", "cup on book", *flags)
 
     with LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as cluster:
         assert afresh("a") == afresh("b", "--jobs", 2) == afresh("c", "--cluster", cluster.scheduler_address)
@@ -136,6 +139,7 @@ def test_lerobot_episodes_are_told_apart(version, tmp_path, fails):
     shots = [[picture(64, 64) // 8 + 200 * number] * length for number, length in enumerate(lengths)]
     info = {"codebase_version": version, "fps": 10, "total_episodes": 2, "chunks_size": 1000}
     info["features"] = {camera: {"dtype": "video"} for camera in cameras}
+    info["features"]["depth"] = {"dtype": "video", "video_info": {"video.is_depth_map": True}}
     (tmp_path / "meta/episodes/chunk-000").mkdir(parents=True)
     if version == "v2.1":
         info["video_path"] = "videos/chunk-{episode_chunk:03d}/{video_key}/episode_{episode_index:06d}.mp4"
@@ -155,7 +159,7 @@ def test_lerobot_episodes_are_told_apart(version, tmp_path, fails):
     assert [own[0][0] for own in read] == [0, 0]
     assert len(episodes_in(tmp_path, None)) == 2  # Only one camera was downloaded.
     (tmp_path / "videos" / cameras[0]).mkdir()
-    assert "--camera" in fails("judge", tmp_path, "--goal", "cup on book")
+    assert fails("judge", tmp_path, "--goal", "cup on book").endswith(f"--camera: {', '.join(cameras)}\n")
 
 
 @pytest.mark.parametrize(
@@ -163,6 +167,17 @@ def test_lerobot_episodes_are_told_apart(version, tmp_path, fails):
 )
 def test_a_goal_that_is_none_is_refused_before_any_work(fails, tmp_path, flags, words):
     assert words in fails("judge", write_bag(tmp_path / "bag", frames()), *flags)
+
+
+def test_a_cluster_with_no_worker_and_one_that_goes_away_are_named(cli, rollouts, caplog):
+    from distributed import LocalCluster
+
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster:
+        threading.Thread(
+            target=lambda: wait_until(lambda: cluster.scheduler.tasks, "a task") and cluster.close()
+        ).start()
+        status, _, errors = cli("judge", rollouts, "--goal", "book on cup", "--cluster", cluster.scheduler_address)
+    assert "Waiting for a worker" in caplog.text and status == 1 and "has gone" in errors
 
 
 def test_the_interval_is_wilsons():

@@ -1,9 +1,13 @@
 """The tools, through the SDK's own client and the real command."""
 
 import json
+from types import SimpleNamespace
 
+import anyio
 from agent import tools_of
 from helpers import DEMO
+
+from spatial_relations_ros.apps.live.tools import server_for
 
 
 def test_an_agent_asks_about_a_recording():
@@ -21,3 +25,18 @@ def test_an_agent_asks_about_a_recording():
         assert "(:goal" in call("pddl", goal="block_1 in bowl_1")
         assert "brings its own detections" in call("look_for", label="cup")
         assert call("picture") == "image/jpeg"
+
+
+def test_a_wait_that_is_cancelled_stops_waiting():
+    stops = []
+    session = SimpleNamespace(wait=lambda *arguments: stops.append(arguments[-1]) or arguments[-1].wait(60))
+
+    async def cancelled():
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(server_for(session).call_tool, "wait_for", {"subject": "cup held", "timeout": 50})
+            while not stops:
+                await anyio.sleep(0.01)
+            tasks.cancel_scope.cancel()
+
+    anyio.run(cancelled)
+    assert stops[0].is_set()

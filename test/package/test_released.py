@@ -125,3 +125,9 @@ def test_a_bag_with_cues_replays_to_the_same_facts_and_events(cli, tmp_path):
     with Bag(THIRD / "bag") as bag:
         recorded = [event.subject for _, _, event in bag.messages(["/events"])]
     assert [event["subject"] for event in records_in(tmp_path / "events.jsonl")] == recorded != []
+
+
+def test_a_config_file_with_a_setting_that_is_gone_still_opens(tmp_path):
+    text = "/**/detector_node:\n  ros__parameters: {min_name_score: 0.2, min_confidence: 0.7}\n"
+    (tmp_path / "robot.yaml").write_text(text)
+    assert read_config(tmp_path / "robot.yaml").detector.min_confidence == 0.7

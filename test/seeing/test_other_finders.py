@@ -1,12 +1,14 @@
 """Finders of `transformers`, tiny and with random weights. This shows that they run, and not how well."""
 
 import json
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import torch._dynamo  # now, as Triton crashes if it is loaded after the renderer of another test
 import transformers
 from helpers import picture
+from huggingface_hub.utils import GatedRepoError
 
 from spatial_relations_ros import Observer
 from spatial_relations_ros.core.errors import SpatialRelationsError
@@ -84,3 +86,10 @@ def test_a_model_that_cannot_serve_is_an_error(settings, words, tmp_path, monkey
     (tmp_path / "config.json").write_text(json.dumps({"model_type": "detr"}))
     with pytest.raises(SpatialRelationsError, match=words):
         Observer(classes="cup", model="boxes", **settings).observe(picture(), 0)
+
+
+def test_a_gated_model_is_called_so(monkeypatch):
+    refusal = GatedRepoError("401", response=Mock(headers={}))
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", Mock(side_effect=refusal))
+    with pytest.raises(SpatialRelationsError, match="accept its licence"):
+        model_folder("some/model", FILES)

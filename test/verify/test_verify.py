@@ -396,3 +396,10 @@ def test_the_t_test_is_one_sided():
 def test_replies_in_other_servers_forms(vlm, response, verdict):
     vlm.respond = lambda _: response
     assert ask(vlm, method="vanilla").verdict == verdict
+
+
+def test_a_model_that_thinks_gets_the_whole_limit_for_a_short_answer(vlm):
+    vlm.respond = lambda request: completion("yes") if request["max_tokens"] > 100 else completion("", "length")
+    client = Verifier(ClientSettings(vlm.url, "m")).client
+    assert [client.ask(picture(), "Is it held?", 10).text for _ in range(2)] == ["yes", "yes"]
+    assert len(vlm.requests) == 3
