@@ -1,11 +1,12 @@
 """The tools, through the SDK's own client and the real command."""
 
 import json
+import re
 from types import SimpleNamespace
 
 import anyio
 from agent import tools_of
-from helpers import DEMO
+from helpers import DEMO, ROOT
 
 from spatial_relations_ros.apps.live.tools import server_for
 
@@ -25,6 +26,15 @@ def test_an_agent_asks_about_a_recording():
         assert "(:goal" in call("pddl", goal="block_1 in bowl_1")
         assert "brings its own detections" in call("look_for", label="cup")
         assert call("picture") == "image/jpeg"
+
+
+def test_an_agent_checks_a_step_of_its_own_domain():
+    domain = ROOT / "test/planning/blocks/domain.pddl"
+    with tools_of(DEMO / "clip", "--model", "boxes", "--end", "1.5", "--domain", domain) as call:
+        assert call("wait_for", subject="block on block", timeout=50) == "confirmed"
+        top, bottom = re.search(r"(block_\d) is on (block_\d)", call("describe")).groups()
+        answer = call("check_step", action=f"(unstack robot_1 {top} {bottom})")
+        assert "did: false" in answer and f"(on {top} {bottom}) is true" in answer
 
 
 def test_a_wait_that_is_cancelled_stops_waiting():

@@ -88,6 +88,7 @@ def test_nothing_typed_is_lost_to_a_click_a_tab_or_a_drag(folder, server, browse
     browser.type(Keys.END, " mug", Keys.TAB)
     browser.all("#objects input")[1].click()
     browser.type(Keys.END, " 1")
+    browser.drag((500, 120), (502, 122))  # A click that slips is no box.
     browser.drag((500, 20), (580, 90))
     browser.type("sugar", Keys.ENTER)
     labels = [f"{MARKUP} mug", "saucer unit 1", "sugar"]
@@ -240,3 +241,16 @@ def test_the_layouts_of_labelling_tools_open_and_later_boxes_appear(tmp_path, im
     frames.edit(frames.frames[0], {"action": "confirm"})
     assert read_dataset(tmp_path).examples[0].names == ("cup", "cup")
     assert [len(frame.record.objects) for frame in write(3).frames] == [3]
+
+
+def test_frames_in_subfolders_with_no_word_on_being_checked_can_be_trained_on(tmp_path):
+    (tmp_path / "day").mkdir()
+    shutil.copy(DEMO / "coffee.jpg", tmp_path / "day")
+    (tmp_path / "day/coffee.json").write_text(json.dumps({"image": "coffee.jpg", "objects": OBJECTS}))
+    frames = Folder(tmp_path, lambda: predictor("boxes"))
+    for predicate in ("on", "left_of", "right_of"):
+        edit = {"action": "relate", "subject": "a", "predicate": predicate, "object": "b", "holds": True}
+        frames.edit(frames.frames[0], edit)
+    frames.edit(frames.frames[0], {"action": "confirm"})
+    assert {r.predicate for r in frames.frames[0].record.relations if r.holds} == {"on", "right_of"}
+    assert read_dataset(tmp_path).examples[0].labels[0, 1, 0] == 1

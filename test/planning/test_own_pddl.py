@@ -17,6 +17,7 @@ from spatial_relations_ros.hindsight.steps import Steps
 from spatial_relations_ros.knowledge import Knowledge
 from spatial_relations_ros.planning.meanings import label_for
 from spatial_relations_ros.planning.plans import read_plan
+from spatial_relations_ros.planning.problem_sync import difference
 
 DOMAIN, PROBLEM = (ROOT / "test/planning/blocks" / name for name in ("domain.pddl", "problem.pddl"))
 
@@ -89,6 +90,18 @@ def test_a_mapping_overrides_and_one_that_does_not_fit_names_its_line(tmp_path):
     mapping.write_text("predicates:\n  clear: clear\n  on: charged\n")
     with pytest.raises(InputError, match="line 3: on is about 2 objects"):
         knowing(mapping=str(mapping))
+
+
+def test_no_break_spaces_are_spaces(tmp_path):
+    (problem := tmp_path / "p.pddl").write_text(PROBLEM.read_text().replace(" ", "\u00a0"))
+    (mapping := tmp_path / "m.yaml").write_text("labels: {cup: red\u00a0mug}")
+    assert knowing(problem=problem, mapping=str(mapping)).mapping.labels == {"cup": "red mug", "book": "book"}
+
+
+def test_the_bridge_sends_the_problems_own_names_and_leaves_other_predicates_alone():
+    knowledge = knowing("cup on book")
+    change = difference(knowledge.board.snapshot(), knowledge.mapping, {("charged", "r2"), ("on-table", "cup")})
+    assert {("on", "cup", "book"), ("arm-empty", "r2")} <= set(change.add) and change.remove == [("on-table", "cup")]
 
 
 def test_a_name_and_its_type_give_the_label():
