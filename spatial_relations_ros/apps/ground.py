@@ -7,7 +7,6 @@ from pathlib import Path
 
 from ..chain import Chain, Models
 from ..config import Config
-from ..core.errors import BagError
 from ..core.names import plain_label
 from ..core.predicates import UNKNOWN
 from ..facts.model import CLEAR, TRUE
@@ -64,8 +63,6 @@ def ground_recording(path: Path, fps: float, task: Task, config: Config, selecti
             if step.changes or step.events:
                 atoms = task.atoms(chain.knowledge.board.outline)
                 truths |= {atom: truth == TRUE for atom, truth in atoms.items() if truth != UNKNOWN}
-    if not player.counts["frames"]:
-        raise BagError(f"no frame could be replayed. {' '.join(player.warnings()[:2])}".strip())
     atoms = task.atoms(chain.knowledge.board.outline)
     truths |= {atom: truth == TRUE for atom, truth in atoms.items() if truth != UNKNOWN}
     unseen = [name for name in task.labels if name not in chain.knowledge.names]

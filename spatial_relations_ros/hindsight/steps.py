@@ -28,9 +28,8 @@ class Steps:
             self._awaited |= {number} if truth == FALSE else set()
 
     def outcomes(self, inquiry: Inquiry) -> list[dict[str, object]]:
-        rows = [(SUCCESS, round(seconds, 2), reason) for seconds, reason in self._done]
-        steps: list[tuple[str, float | None, str]] = [*rows]
-        for action in self._plan[len(rows) : len(rows) + 1]:
+        steps: list[tuple[str, float | None, str]] = [(SUCCESS, round(time, 2), reason) for time, reason in self._done]
+        for action in self._plan[len(steps) : len(steps) + 1]:
             did, can = (inquiry.whether((action, part, "")) for part in (DID, CAN))
             reason = f"at the end {'; '.join(did.failing) or 'its effects hold, as they did from the start'}"
             reason += f". It cannot be done, as {'; '.join(can.failing)}" * (can.truth == FALSE)

@@ -50,8 +50,11 @@ def read_domain(domain: str, problem: str = "") -> Domain:
 @lru_cache(2)
 def _parsed(*files: tuple[Path, str]) -> Domain:
     texts = [text for _, text in files]
-    _parse(files[:1])  # By itself first, as an error does not say which file it is in.
-    read = _parse(files)
+    try:
+        read = _parse(files)
+    except InputError:
+        _parse(files[:1])  # An error does not say which file it is in, so the domain is tried by itself.
+        raise
     meant = re.search(r"\(\s*:domain\s+([^\s()]+)", without_comments(texts[-1]).lower())
     name = re.findall(r"\(\s*domain\s+([^\s()]+)", without_comments(texts[0]).lower())[0]
     if meant and meant[1] != name:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...chain import Chain, Models
-from ...core.errors import BagError, InputError, SpatialRelationsError, explain
+from ...core.errors import InputError, SpatialRelationsError, explain
 from ...hindsight.passes import Hindsight
 from ...hindsight.verdicts import NOT_KNOWN, SUCCESS, Verdict
 from ...io.lerobot.rows import grasps_of
@@ -63,8 +63,6 @@ def first_pass(job: Job) -> tuple[Hindsight, list[str], list[str]]:
                 bool(step.changes),
                 step.is_held,
             )
-    if not player.counts["frames"]:
-        raise BagError(f"no frame could be replayed. {' '.join(player.warnings()[:2])}".strip())
     return hindsight, player.warnings(), list(dict.fromkeys(source.damage))
 
 
@@ -102,8 +100,8 @@ def _judge(job: Job) -> Result:
                     "outcome": v.outcome,
                     "seconds": v.seconds if v.outcome == SUCCESS else None,
                     "reason": v.reason,
+                    "probability": round(v.probability, 3),
                 }
-                | {"probability": round(v.probability, 3)}
                 for goal, v in zip(job.goals, verdicts, strict=True)
             ],
             "events": [event.fields() | {"seconds": round(event.seconds, 2)} for event in events],

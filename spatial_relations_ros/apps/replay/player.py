@@ -119,6 +119,8 @@ class Player:
         for follower in followers:
             follower.look_hard()
         yield from self._held() if followers else ()
+        if not self.counts["frames"]:
+            raise BagError(f"no frame could be replayed. {' '.join(self.warnings()[:2])}".strip())
 
     def _held(self) -> Iterator[Step]:
         steps = (self.hold(_HOLD_NS) for _ in range(_HOLDS))
