@@ -1,6 +1,7 @@
 """From independent beliefs to a state that is physically possible."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -49,9 +50,14 @@ def ruled_out(places: Sequence[Place | None], predicates: Sequence[str]) -> np.n
 
 def expanded(beliefs: np.ndarray) -> np.ndarray:
     """Consistent (N, N, BASE) beliefs as the truth of the nine relations."""
-    count = len(beliefs)
+    return _expanded(beliefs.astype(np.int8).tobytes(), len(beliefs)).copy()
+
+
+@lru_cache(4)
+def _expanded(beliefs: bytes, count: int) -> np.ndarray:
+    """Most frames change no belief."""
     truths = np.full((count, count, len(PREDICATES)), UNKNOWN, np.int8)
-    truths[..., BASE_COLUMNS] = beliefs
+    truths[..., BASE_COLUMNS] = np.frombuffer(beliefs, np.int8).reshape(count, count, len(BASE))
     truths[np.diag_indices(count)] = FALSE
     return with_implied(truths, PREDICATES)
 

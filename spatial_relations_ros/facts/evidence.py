@@ -44,17 +44,16 @@ def frame_evidence(prediction: Prediction) -> tuple[np.ndarray, np.ndarray]:
     """Votes and probabilities over BASE. Both are NaN where the frame says nothing."""
     count, column = len(prediction.holds), columns(prediction.meanings)
     votes, probabilities = np.full((2, count, count, len(BASE)), np.nan, np.float32)
+    chance, holds = prediction.probabilities, prediction.holds
+    margin = logit(chance.clip(1e-4, 1 - 1e-4)) - logit(prediction.thresholds.clip(1e-3, 1 - 1e-3))
+    # Where a rule decided against the probability, as when `in` beat `on`, the decision counts as doubtful.
+    doubtful = np.where(holds, 1, -1) * NUMBERS.doubtful_vote + 0 * margin
+    both = np.stack([np.where((margin < 0) == holds, doubtful, (margin / NUMBERS.full_vote_logit).clip(-1, 1)), chance])
     for plane, name in enumerate(BASE):
-        source = column.get(name, column.get(CONVERSE.get(name, "")))
-        if source is not None:
-            chance, holds = prediction.probabilities[..., source], prediction.holds[..., source]
-            margin = logit(chance.clip(1e-4, 1 - 1e-4)) - logit(prediction.thresholds[source].clip(1e-3, 1 - 1e-3))
-            vote = np.clip(margin / NUMBERS.full_vote_logit, -1, 1)
-            # Where a rule decided against the probability, as when `in` beat `on`, the decision counts as doubtful.
-            vote = np.where((margin < 0) == holds, np.where(holds, 1, -1) * NUMBERS.doubtful_vote + 0 * margin, vote)
-            if CONVERSE.get(name) == name:
-                vote, chance = (vote + vote.T) / 2, (chance + chance.T) / 2
-            votes[..., plane], probabilities[..., plane] = (vote, chance) if name in column else (vote.T, chance.T)
+        if (source := column.get(name, column.get(CONVERSE.get(name, "")))) is not None:
+            own, reverse = both[..., source], both[..., source].swapaxes(1, 2)
+            said = (own + reverse) / 2 if CONVERSE.get(name) == name else own if name in column else reverse
+            votes[..., plane], probabilities[..., plane] = said
     votes[np.diag_indices(count)] = np.nan
     # Seeing a thing on one support is as good evidence against another, on which it is not seen.
     on = votes[..., ON]

@@ -34,7 +34,7 @@ class Frame:
     rgb: np.ndarray
 
     def picture(self) -> Picture:
-        return Picture(self.rgb, 0, STILL)
+        return Picture(self.rgb)
 
 
 class Recording:

@@ -72,7 +72,8 @@ class LabelEvidence:
 
     @property
     def wants_crop(self) -> bool:
-        return not self.is_shown and len(self.crops) < NUMBERS.max_crops
+        """A shown thing needs one too, or its parts would have no rival for another word that fits it."""
+        return len(self.crops) < (1 if self.is_shown else NUMBERS.max_crops)
 
     def candidates(self, labels: Sequence[str]) -> list[str]:
         likely = [label for label in labels if self.probabilities.get(label, 0) >= NUMBERS.min_candidate]

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import expit
 
 from ..core.geometry.boxes import areas, centre, overlaps, shared_areas, sides
 from ..models.finders.proposals import ARM_LABELS, Proposals
@@ -68,6 +68,11 @@ class Labels:
             compete,
         )
 
+    @cached_property
+    def usual_margins(self) -> np.ndarray:
+        """(L, 2): how well each label fits a typical crop of another thing, and one in twenty."""
+        return np.nanquantile(self.reference_margins, [0.5, 0.95], axis=0).T
+
     def competing(
         self,
         logits: np.ndarray,
@@ -124,8 +129,8 @@ def trait_features(proposals: Proposals, size: tuple[int, int]) -> np.ndarray:
     """(K, features)."""
     boxes, everyday, embeddings = proposals.boxes, proposals.everyday_logits, proposals.embeddings
     assert everyday is not None
-    fit, anything = overlaps(boxes, boxes), logsumexp(everyday, 1)
-    is_inside = shared_areas(boxes, boxes) > 0.8 * np.maximum(areas(boxes), 1)[:, None]
+    fit, anything = proposals.overlaps, _log_sum(everyday)
+    is_inside = proposals.shared_areas > 0.8 * np.maximum(areas(boxes), 1)[:, None]
     is_other = (fit < 0.5) & (fit > 0.1)
     # A box is seldom a whole object if one that scores higher lies on it, round it or within it.
     neighbours = (fit > 0.5, is_inside & is_other, is_inside.T & is_other)
@@ -138,7 +143,7 @@ def gate_features(proposals: Proposals, traits: np.ndarray, labels: Labels, size
     """(K, L, features), from the finder alone."""
     everyday, logits = proposals.everyday_logits, proposals.logits[:, : len(labels.surface)]
     assert everyday is not None
-    fit = overlaps(proposals.boxes, proposals.boxes) > 0.4
+    fit = proposals.overlaps > 0.4
     local_best = np.log(np.maximum(fit @ np.exp(2 * logits.astype(float)), 1e-60)) / 2
     whole = traits[:, WHOLE]
     by_box = [geometry(proposals.boxes, size), traits, whole - np.where(fit, whole, -30).max(1)]
@@ -154,12 +159,12 @@ def gate_features(proposals: Proposals, traits: np.ndarray, labels: Labels, size
 def checker_features(embeddings: np.ndarray, boxes: np.ndarray, labels: Labels, size: tuple[int, int]) -> np.ndarray:
     """(N, L, features), from the crops alone."""
     logits, everyday = (CHECKER_SCALE * embeddings @ words.T for words in (labels.embeddings, labels.everyday))
-    arm = logsumexp(everyday[:, labels.arm], 1) - logsumexp(everyday, 1)
+    arm = _log_sum(everyday[:, labels.arm]) - _log_sum(everyday)
     by_box = [geometry(boxes, size), np.log(np.clip(sides(boxes).max(1), 16, 128)), everyday.max(1), arm]
     # Some words, such as `sponge`, fit any blurred thing. So a label must fit this crop better than it fits others.
-    margins, others = logits - logsumexp(everyday, 1, keepdims=True), labels.reference_margins
-    usual = np.nanquantile(others, [0.5, 0.95], axis=0).T
-    nearest = np.argsort(-embeddings @ labels.references.T, axis=1)[:, :_NEIGHBOURS]
+    margins, others = logits - _log_sum(everyday)[:, None], labels.reference_margins
+    usual = labels.usual_margins
+    nearest = np.argpartition(-embeddings @ labels.references.T, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
     on_similar = np.where(np.isnan(others), usual[:, 0], others)[nearest].mean(1)
     by_pair = [logits, margins - usual[:, 1], margins - on_similar, *_contest(logits, everyday, labels)]
     return _joined(by_box, by_pair, np.column_stack([labels.surface, usual]))
@@ -172,9 +177,16 @@ def _contest(logits: np.ndarray, everyday: np.ndarray, labels: Labels) -> list[n
     # `mug` beating `cup` says less against a cup than `banana` beating it does.
     unrelated = labels.rivals * expit(20 * (0.3 - labels.likeness))
     margins = [logits - top - np.log(weights @ rivals.T + 1e-9) for rivals in (labels.rivals, unrelated)]
-    rank = np.log1p(((everyday[:, None] > logits[..., None]) & labels.rivals).sum(-1))
+    rank = np.log1p(((everyday[:, None] > logits[..., None]) & labels.rivals).sum(-1, np.int16), dtype=float)
     unusual = (logits - everyday.mean(1, keepdims=True)) / everyday.std(1, keepdims=True)
-    return [*(np.clip(margin, -12, 12) for margin in margins), rank, unusual, softmax(everyday, 1) @ labels.likeness.T]
+    kinship = weights @ labels.likeness.T / weights.sum(1, keepdims=True)
+    return [*(np.clip(margin, -12, 12) for margin in margins), rank, unusual, kinship]
+
+
+def _log_sum(logits: np.ndarray) -> np.ndarray:
+    """Over the last axis. SciPy's takes several times as long."""
+    top = logits.max(-1)
+    return top + np.log(np.exp(logits - top[..., None]).sum(-1))
 
 
 def _joined(by_box: list[np.ndarray], by_pair: list[np.ndarray], by_label: np.ndarray) -> np.ndarray:

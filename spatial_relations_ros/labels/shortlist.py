@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from ..core.geometry.boxes import areas, iou, overlaps, share_inside, shared_areas, sides
@@ -22,13 +23,11 @@ _LEAST_SIDE = 5  # pixels
 
 def best_apart(boxes: np.ndarray, scores: np.ndarray, least: float, most: int, same: float = _SAME_BOX) -> list[int]:
     """The best boxes that are no copies of better ones, best first."""
-    kept: list[int] = []
     order = np.argsort(-scores, kind="stable")
     order = order[(scores[order] >= least) & (sides(boxes[order]).min(1, initial=np.inf) >= _LEAST_SIDE)]
-    while len(order) and len(kept) < most:
-        kept.append(int(order[0]))
-        order = order[overlaps(boxes[order], boxes[order[:1]])[:, 0] < same]
-    return kept
+    corners = np.hstack([boxes[order, :2], sides(boxes[order])])
+    kept = cv2.dnn.NMSBoxes(corners.astype(float), np.arange(len(order), 0, -1, dtype=np.float32), 0, same)
+    return order[list(kept)][:most].tolist()
 
 
 def shortlist(
@@ -47,10 +46,11 @@ def shortlist(
     if not logits.size:
         return {}
     labels, scores, least = logits.argmax(1), logits.max(1), max(least, -1e9)
-    is_pile = _piles(rgb, boxes, whole, np.where(scores >= least, scores, -np.inf), labels)
+    nested = _nested(boxes)
+    is_pile = _piles(rgb, boxes, nested, whole, np.where(scores >= least, scores, -np.inf), labels)
     whole, scores = np.where(is_pile, -np.inf, whole), np.where(is_pile, -np.inf, scores)
     # To both models, half a carrot is as much a carrot as the whole one.
-    is_part = (_nested(boxes) & (whole > whole[:, None]) & (labels[:, None] == labels) & (scores >= least)).any(1)
+    is_part = (nested & (whole > whole[:, None]) & (labels[:, None] == labels) & (scores >= least)).any(1)
     tables, rest = np.array(list(map(is_surface, names)))[labels], np.where(is_part, -np.inf, scores)
     kinds = (best_apart(boxes, np.where(own, rest, -np.inf), least, 4 * _MOST_BOXES) for own in (tables, ~tables))
     kept: list[int] = []
@@ -80,13 +80,15 @@ def shortlist(
     return {index: index not in chosen[: len(kept)] for index in chosen}
 
 
-def _piles(rgb: np.ndarray, boxes: np.ndarray, whole: np.ndarray, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def _piles(
+    rgb: np.ndarray, boxes: np.ndarray, nested: np.ndarray, whole: np.ndarray, scores: np.ndarray, labels: np.ndarray
+) -> np.ndarray:
     """The boxes that two things fill, both of which fit the box's label about as well. So two blocks are two.
 
     The halves of a carrot also pass for things. So the two must differ in colour, or be more whole than the box.
     """
     is_pile, (rows,) = np.zeros(len(boxes), bool), np.nonzero((whole > 0) & (scores > -np.inf))
-    holds = _nested(boxes)[rows] & (labels[rows, None] == labels) & (scores[rows, None] > scores - _MEMBER_MARGIN)
+    holds = nested[rows] & (labels[rows, None] == labels) & (scores[rows, None] > scores - _MEMBER_MARGIN)
     for index in np.flatnonzero(holds.sum(0) > 1).tolist():
         own, is_more_whole = boxes[rows[holds[:, index]]], whole[rows[holds[:, index]]] > whole[index]
         both = np.concatenate([np.minimum(own[:, None, :2], own[:, :2]), np.maximum(own[:, None, 2:], own[:, 2:])], -1)

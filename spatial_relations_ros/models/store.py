@@ -2,14 +2,17 @@
 
 import hashlib
 import json
-import zipfile
+import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
 
 from ..core.errors import InputError
 from ..core.files import read_json, replacing
@@ -17,7 +20,6 @@ from ..core.names import safe_stem
 from ..core.predicates import decide
 from ..core.scene import Prediction
 from .predictor import Predictor
-from .towers.text import Vocabulary
 from .towers.windows import ImageTower, Windows, run_on_windows
 from .views import Arrays
 
@@ -30,34 +32,36 @@ class AnswerStore:
 
     def __init__(self, folder: Path):
         self.folder, self.misses = folder, 0
-        if (about := folder / _ABOUT).exists():
+        about, files = folder / _ABOUT, set(folder.glob("[!.]*"))  # In one look, as another process may be starting it.
+        if about in files:
             content = read_json(about)
             if not isinstance(content, dict) or content.get("version") not in range(1, VERSION + 1):
                 raise InputError(f"{folder} is a store of a newer release, or none; upgrade, or name another folder")
-        elif any(folder.glob("[!.]*")):
+        elif files:
             raise InputError(f"{folder} holds other files; name a new or empty folder for the store")
         else:
             with replacing(about) as scratch:
                 scratch.write_text(json.dumps({"version": VERSION}))
 
-    def answer(self, model: str, rgb: np.ndarray | None, question: object, run: Callable[[], Arrays]) -> Arrays:
-        digest = hashlib.sha1(b"" if rgb is None else np.ascontiguousarray(rgb).data)
+    def answer(self, model: str, rgb: np.ndarray, question: object, run: Callable[[], Arrays]) -> Arrays:
+        digest = hashlib.sha1(np.ascontiguousarray(rgb).data)
         digest.update(repr(question).encode())
-        path = self.folder / model / f"{digest.hexdigest()}.npz"
+        path = self.folder / model / f"{digest.hexdigest()}.safetensors"
         try:
-            with np.load(path) as stored:
-                return dict(stored)
-        except (FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile):  # A damaged answer is worked out again.
+            answer = load(path.read_bytes())
+            with suppress(OSError):  # A store may be read-only.
+                os.utime(path)  # What was used last is pruned last.
+            return answer
+        except (FileNotFoundError, SafetensorError):  # A damaged answer is worked out again.
             self.misses, answer = self.misses + 1, run()
         with replacing(path) as scratch:
-            np.savez(scratch, **answer)  # type: ignore[arg-type]
+            scratch.write_bytes(save({name: np.ascontiguousarray(values) for name, values in answer.items()}))
         return answer
 
     def serve(self, model: Any) -> None:
-        """From now on the image and text towers of this finder or checker answer through the store."""
+        """From now on the image tower of this finder or checker answers through the store."""
         key = f"{safe_stem(model.name)}-{model.weights.stat().st_size}"
         model.tower = _StoredTower(model.tower, partial(self.answer, f"{key}/images"))
-        model.vocabulary = _stored_vocabulary(model.vocabulary, partial(self.answer, f"{key}/words", None))
 
 
 class _StoredTower:
@@ -67,15 +71,6 @@ class _StoredTower:
     def cut_and_run(self, windows: Windows, others: Arrays) -> Arrays:
         question = windows.rgb.shape, windows.corners.tolist(), windows.size
         return self._answer(windows.rgb, question, lambda: run_on_windows(self._tower, windows, **others))
-
-
-def _stored_vocabulary(vocabulary: Vocabulary, answer: Callable[..., Arrays]) -> Vocabulary:
-    def embed(labels: Sequence[str]) -> np.ndarray:
-        return answer(list(labels), lambda: {"embeddings": vocabulary.embed(labels)})["embeddings"]
-
-    stored = Vocabulary(embed)
-    stored.learn(vocabulary.known)
-    return stored
 
 
 class StoredPredictor(Predictor):

@@ -1,17 +1,19 @@
 """Which detection each track is: a matrix of scores, a gate, and an assignment."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
-from ..core.geometry.boxes import areas, centre, extent, iou, overlaps, share_inside, shared_areas
+from ..core.geometry.boxes import areas, centre, extent, iou, overlaps, share_inside, shared_areas, size_ratio
 from ..core.scene import NEVER, SECOND
 from ..core.settings import setting
 from ..labels.features import WHOLE
 from .detect import Detections
-from .picture import Picture, histogram, middle_weights, shared_colours
+from .picture import Picture, colour_roots, middle_weights
 from .track import TrackState, is_large
 
 
@@ -92,9 +94,8 @@ def similarities(tracks: list[TrackState], detections: Detections) -> np.ndarray
         return np.minimum(np.array([track.embeddings for track in tracks]), detections.embeddings).sum(-1)
     galleries = [track.embeddings or (np.zeros(detections.embeddings.shape[1]),) for track in tracks]
     longest = max(map(len, galleries))
-    cosines = (
-        np.array([gallery + gallery[:1] * (longest - len(gallery)) for gallery in galleries]) @ detections.embeddings.T
-    )
+    views = np.array([view for own in galleries for view in own + own[:1] * (longest - len(own))], np.float32)
+    cosines = (views @ detections.embeddings.T).reshape(len(tracks), longest, -1)
     return 0.6 * cosines.max(1) + 0.4 * cosines[:, :2].max(1)
 
 
@@ -104,7 +105,7 @@ def _scores(tracks: list[TrackState], detections: Detections, picture: Picture, 
     has_embeddings = np.array([bool(track.embeddings and detections.embeddings.size) for track in tracks])
     similarity = np.where(has_embeddings[:, None], similarities(tracks, detections), 0.8 * label_fit)
     like_arm = (detections.embeddings @ detections.embeddings[detections.grippers].T).max(1, initial=0)
-    distance = np.linalg.norm(centre(boxes) - centre(own)[:, None], axis=-1)
+    distance = cdist(centre(own), centre(boxes))
     distance /= (extent(own) + weights.slack * max(picture.size))[:, None]
     rested = np.array([track.anchors[-1].box if track.anchors else track.box for track in tracks])
     resized = np.minimum(*(np.abs(np.log(extent(boxes) / extent(each)[:, None])) for each in (own, rested)))
@@ -129,15 +130,15 @@ def _gated_by_ids(scores: np.ndarray, tracks: list[TrackState], detections: Dete
 def _gated(scores: np.ndarray, tracks: list[TrackState], detections: Detections, picture: Picture) -> np.ndarray:
     """Only each track's best few boxes are worth a look at their pixels, which adds the colours to their scores."""
     boxes, grippers, gated = detections.boxes, detections.boxes[detections.grippers], np.full(scores.shape, -np.inf)
-    colours_of = cache(lambda index: histogram(picture.cut(boxes[index], _MIDDLE.shape), _MIDDLE))
+    colours_of = cache(lambda index: colour_roots(picture.cut(boxes[index], _MIDDLE.shape), _MIDDLE))
     is_possible = (scores >= FOR_PROPOSALS.min_score - FOR_PROPOSALS.colours) & (areas(boxes) >= 16)
+    near = overlaps(np.array([track.box for track in tracks]), boxes)
     for row, track in enumerate(tracks):
-        (possible,) = np.nonzero(
-            is_possible[row] & _within_reach(track, boxes, grippers, picture) & ~_are_others(track, tracks, boxes)
-        )
+        is_in_reach = _within_reach(track, boxes, near[row], grippers, picture)
+        (possible,) = np.nonzero(is_possible[row] & is_in_reach & ~_are_others(track, tracks, boxes))
         most, passed = GATES.max_candidates if track.label else GATES.max_candidates_unlabelled, dict[int, float]()
         for index in possible[np.argsort(-scores[row, possible])[:most]].tolist():
-            shared = [shared_colours(colours_of(index), anchor.template.colours) for anchor in track.anchors]
+            shared = [float(colours_of(index) @ anchor.template.colours) for anchor in track.anchors]
             similarity, moments = (
                 _similarity_to_first(track, detections, index, shared[0]),
                 (track.anchors[0], *track.backdrops),
@@ -153,8 +154,10 @@ def _gated(scores: np.ndarray, tracks: list[TrackState], detections: Detections,
     return gated
 
 
-def _within_reach(track: TrackState, boxes: np.ndarray, grippers: np.ndarray, picture: Picture) -> np.ndarray:
-    near = overlaps(boxes, track.box[None])[:, 0]
+def _within_reach(
+    track: TrackState, boxes: np.ndarray, near: np.ndarray, grippers: np.ndarray, picture: Picture
+) -> np.ndarray:
+    """`near` is the overlap of each box with the track's."""
     has_never_moved = track.is_resting and iou(track.box, track.anchors[0].box) > 0.7
     if (
         has_never_moved
@@ -197,7 +200,7 @@ def _similarity_to_first(track: TrackState, detections: Detections, index: int, 
     if not (track.embeddings and detections.is_fitted):
         return np.inf
     cosine = max(float(detections.embeddings[index] @ first) for first in track.embeddings[:2])
-    growth = float(np.log(extent(detections.boxes[index]) / extent(track.anchors[0].box)))
+    growth = math.log(size_ratio(detections.boxes[index], track.anchors[0].box))
     doubts = GATES.part_weight * max(-detections.traits[index, WHOLE], 0) + GATES.growth_weight * max(growth - 0.35, 0)
     return cosine + GATES.colour_weight * (shared - 0.6) - doubts
 

@@ -21,6 +21,7 @@ from .blindness import Blindness
 from .examples import Correction, Example, load_examples, mark_replaced, save_examples, save_views
 from .follower import Follower, Runner, at_once
 from .opening import DetectorModels
+from .picture import Picture
 from .report import offers, reported_tracks
 from .settings import FIXED_CLASS_MODEL, MAX_FOLLOWED, DetectorSettings, check_label
 from .tracker import NUMBERS as TRACKER
@@ -94,11 +95,12 @@ class Detector:
         if verdict is Stamp.ODD or not self.wants(stamp_ns):
             return None
         turned, self._stepped_ns = self._upright(rgb), stamp_ns
-        was_blind, self._blind = self._blind, self._blindness.cause(turned, stamp_ns)
+        picture = Picture(turned, stamp_ns)
+        was_blind, self._blind = self._blind, self._blindness.cause(picture)
         if self._blind and not was_blind:
             follower.lose_sight()
         if not self._blind:
-            follower.step(turned, stamp_ns)
+            follower.step(picture)
         ids = {track.id for track in follower.tracker.tracks if track.label and track.is_visible}
         interval = 0.9 * SECOND / self.settings.report_rate
         if self._reported and stamp_ns - self._reported[0] < interval and ids <= self._reported[1]:

@@ -7,12 +7,12 @@ import numpy as np
 
 from ..core.geometry.boxes import STILL, centre, extent, sides
 from ..core.settings import setting
-from .picture import changed_cells
+from .picture import Picture, changed_cells, shrunk
 
 
 @dataclass(frozen=True)
 class MotionNumbers:
-    side: int = setting(240, "Pixels of the picture in which corners are followed. More costs time.", (120, 640))
+    side: int = setting(240, "Pixels of the picture in which corners are followed. More costs time.", (120, 320))
     min_corners: int = setting(12, "That tell a motion. More gives none over a bare table.", (6, 50))
     min_spread: float = setting(20.0, "Pixels that they must span. Less takes an arm for the camera.", (5, 60))
     max_stretch: float = setting(1.08, "Of a picture within a frame. More joins an arm with the table.", (1.02, 1.3))
@@ -33,30 +33,34 @@ class EgoMotion:
     def __init__(self) -> None:
         # The frame of the last motion. Comparing with that, and not the latest frame, lets a slow drift add up.
         self._grey: np.ndarray | None = None
-        self._corners = np.zeros((0, 1, 2), np.float32)
+        self._corners, self._slopes = np.zeros((0, 1, 2), np.float32), np.zeros(0)
         self._size: tuple[int, ...] | None = None
 
-    def measure(self, rgb: np.ndarray, moving: np.ndarray) -> np.ndarray | None:
+    def measure(self, picture: Picture, moving: np.ndarray) -> np.ndarray | None:
         """The affine (3, 3) warp from the last frame's pixels to this one's: `STILL` itself, or None if nothing tells.
 
         `moving` are the boxes of the arms and of what they move, in the last frame. A new resolution counts as a zoom.
         """
-        before, self._size = self._size, rgb.shape[1::-1]
-        warp = self._between_pictures(rgb, moving)
+        before, self._size = self._size, picture.size
+        warp = self._between_pictures(picture, moving)
         if before is None or before == self._size:
             return warp
         return (STILL if warp is None else warp) @ np.diag([*np.divide(self._size, before), 1])
 
-    def _between_pictures(self, rgb: np.ndarray, moving: np.ndarray) -> np.ndarray | None:
-        scale = min(1.0, NUMBERS.side / max(rgb.shape[:2]))
-        size = np.maximum(np.rint(np.array(rgb.shape[1::-1]) * scale), 1).astype(int).tolist()
-        grey = cv2.resize(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)
+    def _between_pictures(self, picture: Picture, moving: np.ndarray) -> np.ndarray | None:
+        scale = min(1.0, NUMBERS.side / max(picture.size))
+        grey = shrunk(picture.grey, NUMBERS.side / max(picture.grey.shape))
         if self._grey is None or self._grey.shape != grey.shape or len(self._corners) < NUMBERS.min_corners:
             self._start_from(grey)
             return None
         is_masked = ((self._corners >= scale * moving[:, :2]) & (self._corners <= scale * moving[:, 2:])).all(2).any(1)
-        corners = self._corners[~is_masked] if (~is_masked).sum() >= 2 * NUMBERS.min_corners else self._corners
-        moved, found, _ = cv2.calcOpticalFlowPyrLK(self._grey, grey, corners, None, winSize=(15, 15), maxLevel=3)
+        chosen = ~is_masked | ((~is_masked).sum() < 2 * NUMBERS.min_corners)
+        corners = self._corners[chosen]
+        # Most frames of a fixed camera leave most corners as they were, which spares the optical flow.
+        is_same = _around(cv2.absdiff(grey, self._grey), corners) < NUMBERS.still_pixels / 2 * self._slopes[chosen]
+        if is_same.mean() >= 2 * NUMBERS.still_share:
+            return STILL
+        moved, found, _ = cv2.calcOpticalFlowPyrLK(self._grey, grey, corners, None, winSize=(16, 16), maxLevel=3)
         before, after = (points[found[:, 0] == 1, 0] for points in (corners, moved))
         resting = (np.linalg.norm(after - before, axis=1) < NUMBERS.still_pixels).sum() / len(corners)
         if resting < 2 * NUMBERS.still_share:
@@ -69,6 +73,15 @@ class EgoMotion:
     def _start_from(self, grey: np.ndarray) -> None:
         corners = cv2.goodFeaturesToTrack(grey, 120, 0.005, 10)
         self._grey, self._corners = grey, np.zeros((0, 1, 2), np.float32) if corners is None else corners
+        steps = (cv2.convertScaleAbs(cv2.Sobel(grey, cv2.CV_16S, *axis, ksize=1)) for axis in ((1, 0), (0, 1)))
+        # A shift by one pixel, in any direction, changes the pixels round each corner by about this much or more.
+        self._slopes = np.min([_around(step, self._corners) for step in steps], 0) / 2
+
+
+def _around(values: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """The sum of the values near each corner."""
+    columns, rows = corners[:, 0].T.astype(int)
+    return cv2.boxFilter(values, cv2.CV_16U, (7, 7), normalize=False)[rows, columns]
 
 
 class Cuts:
@@ -81,9 +94,11 @@ class Cuts:
         """Between two thumbnails, given the camera's motion in a frame of this size."""
         if before.shape != after.shape:
             return False
-        warp = np.array(STILL if motion is None else motion)[:2] / [1, 1, size[0] / after.shape[1]]
-        moved = cv2.warpAffine(before, warp, after.shape[1::-1], dst=after.copy(), borderMode=cv2.BORDER_TRANSPARENT)
-        earlier, self._unexplained = self._unexplained, float(changed_cells(moved, after).mean())
+        if motion is not None and motion is not STILL:
+            warp, shape = motion[:2] / [1, 1, size[0] / after.shape[1]], after.shape[1::-1]
+            before = cv2.warpAffine(before, warp, shape, dst=after.copy(), borderMode=cv2.BORDER_TRANSPARENT)
+        changed = changed_cells(before, after)
+        earlier, self._unexplained = self._unexplained, int(np.count_nonzero(changed)) / changed.size
         has_cut = self._unexplained - earlier > NUMBERS.min_cut_share
         self.count += has_cut
         return has_cut

@@ -20,7 +20,7 @@ from .ego_motion import Cuts
 from .following import NUMBERS as FOLLOWING
 from .keyframes import KeyframeReader
 from .labelling import hear_opinions
-from .picture import Picture, thumbnail
+from .picture import Changes, Picture
 from .schedule import Schedule
 from .settings import FollowSettings
 from .track import TrackState, is_large
@@ -28,8 +28,16 @@ from .tracker import Tracker
 
 Runner = Callable[[Callable[[], Any]], "Future[Any]"]
 _MAX_CATCH_UP = 30  # Frames.
+_CALM_PERIODS = 3  # While every object is at rest, the finder only watches for new ones, and this much less often.
+_OFFLINE_CALM_PERIODS = 8  # The same in a recording whose labels have all been found.
 _EAGER_NS = 3 * SECOND  # A thing that went out of sight is looked for at the full rate for this long.
 _SETTLING_KEYFRAMES = 2  # After the last change, one shows that a newcomer is still, and one labels it.
+
+
+@dataclass(frozen=True)
+class _Keyframe:
+    rgb: np.ndarray
+    small: np.ndarray
 
 
 @dataclass
@@ -68,6 +76,8 @@ class Follower:
         self.tracker.tracks = [track.lost() for track in self.examples.values()]
         self._motion: np.ndarray | None = None  # The camera's, since `take_motion`.
         self._small: np.ndarray | None = None
+        self._changes = Changes()
+        self._keyframe: _Keyframe | None = None
         self.lose_sight()
 
     def lose_sight(self) -> None:
@@ -78,7 +88,7 @@ class Follower:
 
     def find(self, rgb: np.ndarray) -> list[TrackState]:
         """The labelled things of one photo, likeliest first."""
-        (tracker := Tracker("photo")).predict(rgb, 0)
+        (tracker := Tracker("photo")).predict(Picture(rgb))
         self._note_labels(tracks := self.reader.read(rgb, tracker, self.settings, True, {}).tracks)
         return sorted((t for t in tracks if t.label), key=lambda track: -track.evidence.probabilities[track.label])
 
@@ -88,7 +98,7 @@ class Follower:
         A thing that has a track already keeps it, and so keeps its past.
         """
         rgb, ids = rgb.copy(), list[str]()
-        picture, detections = Picture(rgb, 0, STILL), cache(lambda: self.reader.detect(rgb, FollowSettings())[0])
+        picture, detections = Picture(rgb), cache(lambda: self.reader.detect(rgb, FollowSettings())[0])
         for label, box in examples:
             same = [old for old in self.tracker.tracks if old.id not in ids and _is_shown_by(old, picture, box)]
             same.sort(key=lambda old: (not old.label, -iou(old.box, box)))
@@ -138,21 +148,20 @@ class Follower:
         self.examples = {key: track for key, track in self.examples.items() if key not in shown}
         self.look_hard()
 
-    def step(self, rgb: np.ndarray, stamp_ns: int) -> None:
-        small, question = (
-            thumbnail(rgb),
-            (self.settings, rgb.shape),
-        )
-        self._schedule.note_frame(stamp_ns, self.settings.look_period)
+    def step(self, picture: Picture) -> None:
+        rgb, small, question = picture.rgb, picture.small, (self.settings, picture.size)
+        self._schedule.note_frame(picture.stamp_ns, self.settings.look_period)
         has_news, before, self._small = self._schedule.has_news(small, question), self._small, small
         if not (has_news or self._pending or self._owed_keyframes):
             return
         self.tracker.tracks = [_at_the_size_of(rgb, track) for track in self.tracker.tracks]
-        picture, motion = self.tracker.predict(rgb, stamp_ns), self.tracker.motion
+        self._changes.note(picture)
+        self.tracker.predict(picture)
+        motion = self.tracker.motion
         self._motion = None if motion is None or self._motion is None else motion @ self._motion
         if self.has_looked and before is not None and self.cuts.has_cut(before, small, motion, picture.size):
             self.lose_sight()
-        self._work_on_keyframes(rgb, picture, small, question, has_news)
+        self._work_on_keyframes(rgb, picture, question, has_news)
 
     def look_hard(self) -> None:
         """The next frame is a keyframe, in which every changed thing is cropped, whether it is still or not."""
@@ -169,9 +178,7 @@ class Follower:
         self._schedule = Schedule()
         self._pending: _Pending | None = None
 
-    def _work_on_keyframes(
-        self, rgb: np.ndarray, picture: Picture, small: np.ndarray, question: object, has_news: bool
-    ) -> None:
+    def _work_on_keyframes(self, rgb: np.ndarray, picture: Picture, question: object, has_news: bool) -> None:
         period, is_late = self.settings.look_period, False
         if pending := self._pending:
             _remember(pending.later, picture)
@@ -180,19 +187,27 @@ class Follower:
                 return
             is_late = pending.is_late
             self._take_answer(pending)
-        is_calm = has_news and all(_is_calm(track, picture) for track in self.tracker.tracks)
-        if (has_news or self._owed_keyframes) and self._schedule.is_due(question, period, is_calm, is_late):
+        wait = period * (self._periods_to_wait(picture) if has_news else 1)
+        if (has_news or self._owed_keyframes) and self._schedule.is_due(question, wait, is_late):
             is_first = self._looks_hard or not self.has_looked or not self._sought >= set(self.settings.labels)
             self._sought = set(self.settings.labels)
             owed = _SETTLING_KEYFRAMES if has_news else self._owed_keyframes - 1
             self._owed_keyframes = owed if self.has_looked else 0
             shown = {key: self._introductions[key] for key in self.examples}
-            work = partial(self.reader.read, rgb, self.tracker.fork(), self.settings, is_first, shown)
+            # While the picture stays as it was, the finder's last answer stands.
+            self._keyframe = _Keyframe(rgb, picture.small) if has_news or not self._keyframe else self._keyframe
+            work = partial(self.reader.read, self._keyframe.rgb, self.tracker.fork(), self.settings, is_first, shown)
             self._pending, self._introductions = _Pending(self._run(work)), shown
-            self._schedule.note_keyframe(small, question)
+            self._schedule.note_keyframe(self._keyframe.small, question)
             self.keyframes, self._looks_hard = self.keyframes + 1, False
             if self.is_offline:
                 self._take_answer(self._pending)
+
+    def _periods_to_wait(self, picture: Picture) -> int:
+        tracks = self.tracker.tracks
+        if not all(_is_calm(track, picture, self.is_offline) for track in tracks):
+            return 1
+        return _OFFLINE_CALM_PERIODS if self.is_offline and self.found >= set(self.settings.labels) else _CALM_PERIODS
 
     def _take_answer(self, pending: _Pending) -> None:
         self._pending, self.has_looked = None, True
@@ -227,8 +242,13 @@ def _is_shown_by(old: TrackState, picture: Picture, box: np.ndarray) -> bool:
     return iou(old.box, box) > 0.6 and (old.is_visible or old.template.match(picture, box) > FOLLOWING.min_match_intact)
 
 
-def _is_calm(track: TrackState, picture: Picture) -> bool:
-    """A restless scrap is no reason for more keyframes. A sure thing is, once it has left its place."""
+def _is_calm(track: TrackState, picture: Picture, is_offline: bool) -> bool:
+    """A restless scrap is no reason for more keyframes. A sure thing is, once it has left its place.
+
+    In a recording, only a labelled thing is, and only while it is not where the finder last saw it.
+    """
+    if is_offline and (not track.label or (track.is_visible and _has_stayed(track))):
+        return True
     if not track.label:
         is_away = (
             track.is_sure
@@ -242,10 +262,14 @@ def _is_calm(track: TrackState, picture: Picture) -> bool:
     return picture.stamp_ns - track.seen_ns > _EAGER_NS
 
 
+def _has_stayed(track: TrackState) -> bool:
+    return iou(track.box, track.anchors[-1].box if track.detected_box is None else track.detected_box) > 0.7
+
+
 def _remember(pictures: list[Picture], newest: Picture) -> None:
     """Behind a very slow finder the oldest are merged, which bounds the memory and the time to catch up."""
     pictures.append(newest)
     if len(pictures) > _MAX_CATCH_UP:
         first, second = pictures[0], copy.copy(pictures[1])
         second.warp = second.warp if first.warp is STILL else second.warp @ first.warp
-        pictures[:2] = [second]
+        pictures[:2], second.changes = [second], None

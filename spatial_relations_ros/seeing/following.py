@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..core.geometry.boxes import STILL, centre, extent, iou, overlaps, share_inside, sides
-from ..core.scene import fast_replace
+from ..core.geometry.boxes import STILL, areas, centre, extent, iou, share_inside, sides, size_ratio
+from ..core.scene import SECOND, fast_replace
 from ..core.settings import setting
 from .picture import Picture, alike
 from .track import UNCHANGED, TrackState, is_large
@@ -29,18 +29,24 @@ class FollowNumbers:
 
 NUMBERS = FollowNumbers()
 _GRID = np.stack(np.meshgrid(*[np.linspace(0.15, 0.85, 6)] * 2), -1).reshape(-1, 2)
-_MOVING_PIXELS, _MOVING_SHARE = 0.7, 0.25  # A gripper fills only part of its box, and the rest is background.
+_MOVING_PIXELS, _MOVING_SHARE = 0.35, 0.25  # A gripper fills only part of its box, and the rest is background.
 
 
 def follow(tracks: list[TrackState], picture: Picture, chosen: Sequence[int]) -> list[TrackState]:
     """Looks for the chosen tracks. Those at rest go first, so that no other takes their place."""
     tracks = list(tracks)
+    chosen = [n for n in chosen if not tracks[n].is_resting or _may_differ(tracks[n], picture, tracks[n].box)]
     for index in chosen:
         tracks[index] = _at_anchor(tracks[index], picture, tracks) or fast_replace(tracks[index], is_resting=False)
     if moved := [index for index in chosen if not tracks[index].is_resting]:
         before, movers = list(tracks), [track for track in tracks if track.is_sure and _has_been_moved(track, picture)]
         for index in moved:
             tracks[index] = _moved_on(before[index], picture, before, movers)
+            if _is_being_unloaded(tracks[index], before, picture.stamp_ns):
+                tracks[index] = fast_replace(tracks[index], is_covered=True)
+    for index in chosen:
+        if tracks[index].is_current != (is_current := tracks[index].is_sure):  # A scrap misses the frames to come.
+            tracks[index] = fast_replace(tracks[index], is_current=is_current)
     return tracks
 
 
@@ -48,14 +54,20 @@ def follow_grippers(boxes: np.ndarray, before: Picture, after: Picture) -> np.nd
     """Grippers and hands change shape too much for a template, so they go by optical flow."""
     if not len(boxes) or before.size != after.size:
         return boxes[:0]
-    points = ((boxes[:, None, :2] + _GRID * sides(boxes)[:, None]) * before.scale).astype(np.float32).reshape(-1, 1, 2)
-    moved, found, _ = cv2.calcOpticalFlowPyrLK(before.grey, after.grey, points, None, winSize=(15, 15), maxLevel=3)
+    scale = before.grey.shape[1] / before.size[0]
+    points = ((boxes[:, None, :2] + _GRID * sides(boxes)[:, None]) * scale).astype(np.float32).reshape(-1, 1, 2)
+    moved, found, _ = cv2.calcOpticalFlowPyrLK(before.grey, after.grey, points, None, winSize=(8, 8), maxLevel=3)
     flows = ((moved - points) * found[..., None]).reshape(len(boxes), -1, 2)
     shifts = np.zeros((len(boxes), 2))
     for row, flow in enumerate(flows):
         if (moving := np.linalg.norm(flow, axis=1) > _MOVING_PIXELS).mean() > _MOVING_SHARE:
-            shifts[row] = np.median(flow[moving], axis=0) / before.scale
+            shifts[row] = np.median(flow[moving], axis=0) / scale
     return boxes + np.tile(shifts, 2)
+
+
+def _may_differ(track: TrackState, picture: Picture, box: np.ndarray) -> bool:
+    """False if a look for this track in this box can only give what it gave in the picture before."""
+    return not track.is_current or picture.is_new_in(box)
 
 
 def _rivals(track: TrackState, tracks: list[TrackState]) -> list[TrackState]:
@@ -67,7 +79,7 @@ def _at_anchor(track: TrackState, picture: Picture, tracks: list[TrackState]) ->
     """A thing that the arm hid, or that following lost, is recognised as soon as its old place looks as it did."""
     for index, anchor in reversed(list(enumerate(track.anchors))):
         box, template, is_here = anchor.box, anchor.template, iou(anchor.box, track.box) > 0.5
-        if not picture.shows(box):
+        if not (picture.shows(box) and (box is track.box or _may_differ(track, picture, box))):
             continue
         if not is_here and any(other.is_visible and iou(box, other.box) > 0.5 for other in _rivals(track, tracks)):
             continue
@@ -107,6 +119,14 @@ def _is_covered(track: TrackState, movers: list[TrackState]) -> bool:
     )
 
 
+def _is_being_unloaded(track: TrackState, tracks: list[TrackState], now_ns: int) -> bool:
+    """It is out of sight in its place, and a thing that lay on it is on the move. The arm has come for that one."""
+    if not track.label or track.is_visible or iou(track.box, home := track.anchors[0].box) < 0.6:
+        return False
+    astir = (t.anchors[0].box for t in tracks if t.label and not t.is_resting and now_ns - t.seen_ns < SECOND)
+    return any(share_inside(load, home) > 0.8 and size_ratio(load, home) < 1 for load in astir)
+
+
 def _moved_on(track: TrackState, picture: Picture, tracks: list[TrackState], movers: list[TrackState]) -> TrackState:
     track = fast_replace(track, is_covered=_is_covered(track, movers))
     assert track.template
@@ -115,6 +135,10 @@ def _moved_on(track: TrackState, picture: Picture, tracks: list[TrackState], mov
     # The search is the costly part. Scraps do without it, and a lost thing with no label waits for the finder.
     is_worth_searching = track.label or (track.is_sure and track.is_visible and not track.is_surface)
     if is_worth_searching and not (track.is_covered or is_large(track.box, picture.size)):
+        if not (
+            track.velocity.any() or _may_differ(track, picture, track.template.reach(track.box, NUMBERS.search_cells))
+        ):
+            return track
         taken = np.array([other.box for other in _rivals(track, tracks) if other.is_resting]).reshape(-1, 4)
         # A template that has lost its thing goes on with the gripper, so it counts only while the finder agrees.
         return fast_replace(_searched(track, picture, taken), is_measured=not track.misses)
@@ -131,9 +155,11 @@ def _searched(track: TrackState, picture: Picture, taken: np.ndarray) -> TrackSt
     assert template
     window, boxes = picture.cut(track.box, template.shape, reach), template.shifted_boxes(track.box, reach)
     fit = NUMBERS.pixel_weight * template.matches(window) + (1 - NUMBERS.pixel_weight) * template.colour_matches(window)
-    surprise = np.linalg.norm(centre(boxes) - centre(track.box) - track.velocity, axis=-1) / extent(track.box)
+    expected = track.box[:2] + track.velocity
+    surprise = np.hypot(boxes[:1, :, 0] - expected[0], boxes[:, :1, 1] - expected[1]) / extent(track.box)
     score = fit - 0.1 * surprise - 0.3 * _already_there(track, picture, window, boxes)
-    score[(overlaps(boxes.reshape(-1, 4), taken) > 0.5).any(1).reshape(score.shape)] = -1
+    for other in taken[np.abs(np.log(areas(taken) / areas(track.box))) < np.log(2)]:  # No others can overlap so much.
+        score[_overlaps_at_shifts(boxes, other) > 0.5] = -1
     best, here = np.unravel_index(score.argmax(), score.shape), (reach, reach)
     is_moving = track.is_visible and iou(track.box, track.anchors[-1].box) <= 0.9
     least, lead = (NUMBERS.min_fit_moving, 0.02) if is_moving else (NUMBERS.min_fit_found, NUMBERS.min_lead_found)
@@ -151,5 +177,13 @@ def _already_there(track: TrackState, picture: Picture, window: np.ndarray, boxe
     assert template
     same = alike(anchor.picture.cut(track.box, template.shape, NUMBERS.search_cells, anchor.warp), window)
     share = cv2.matchTemplate(same, template.weights.astype(np.float32), cv2.TM_CCORR)
-    elsewhere = overlaps(boxes.reshape(-1, 4), anchor.box[None]).reshape(share.shape) < 0.3
+    elsewhere = _overlaps_at_shifts(boxes, anchor.box) < 0.3
     return elsewhere * np.clip((share - 0.6) / 0.3, 0, 1)
+
+
+def _overlaps_at_shifts(boxes: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """`boxes` are `Template.shifted_boxes`, whose rows share their tops and whose columns share their left sides."""
+    x0, y0, x1, y1 = other.tolist()
+    across = np.maximum(np.minimum(boxes[0, :, 2], x1) - np.maximum(boxes[0, :, 0], x0), 0)
+    shared = np.maximum(np.minimum(boxes[:, :1, 3], y1) - np.maximum(boxes[:, :1, 1], y0), 0) * across
+    return shared / (areas(boxes[0, 0]) + areas(other) - shared)

@@ -37,12 +37,19 @@ Introductions = Mapping[str, Callable[[], tuple[np.ndarray, ...]]]  # By track i
 class KeyframeReader:
     def __init__(self, finder: Finder, scorer: LabelScorer, weights: NamingWeights, has_checker: bool = True):
         self.finder, self.scorer, self._weights, self._has_checker = finder, scorer, weights, has_checker
+        self._last: tuple[np.ndarray, FollowSettings, tuple[Detections, Shortlist]] | None = None
 
     def prepare(self, labels: Sequence[str]) -> None:
         self.finder.prepare([*labels, *ARM_LABELS])
         self.scorer.prepare(labels)
 
     def detect(self, rgb: np.ndarray, settings: FollowSettings) -> tuple[Detections, Shortlist]:
+        """A picture that is held, or that has not changed, is asked about again and again."""
+        if not ((last := self._last) and last[0] is rgb and last[1] == settings):
+            self._last = last = rgb, settings, self._detect(rgb, settings)
+        return last[2]
+
+    def _detect(self, rgb: np.ndarray, settings: FollowSettings) -> tuple[Detections, Shortlist]:
         labels = settings.labels
         proposals, size = self.finder.propose(rgb, [*labels, *ARM_LABELS]), (rgb.shape[1], rgb.shape[0])
         detections = Detections.of_proposals(proposals, labels, size, self._weights)

@@ -5,9 +5,9 @@ from functools import cache, cached_property
 import cv2
 import numpy as np
 
-from ..core.geometry.boxes import centre
+from ..core.geometry.boxes import STILL
 
-_LONGEST_SIDE = 640
+_LONGEST_SIDE, _GREY_SIDE = 640, 320
 _LAB_WEIGHTS = np.array([0.5, 1, 1], np.float32)  # a shadow changes lightness, and leaves the object what it was
 _SAME_COLOUR = 13.0  # distance at which two pixels are half alike
 _SQUARED_SCALES = np.square(_LAB_WEIGHTS / _SAME_COLOUR)
@@ -16,47 +16,78 @@ _THUMBNAIL_SIDE = 160  # Each cell averages enough pixels to cancel noise, and i
 _NOTICEABLE = 12  # Of 255.
 COLOURS = int(np.prod(_BINS))
 _CHROMA_EDGES = 128 + np.array([-45, -30, -19, -11, -6, -2, 3, 7, 12, 20, 31, 46, 62])
-_BIN_OF = np.stack([np.arange(256) * _BINS[0] // 256, *[np.digitize(np.arange(256), _CHROMA_EDGES)] * 2])
+_BIN_OF = np.stack([np.arange(256) * _BINS[0] // 256, *[np.digitize(np.arange(256), _CHROMA_EDGES)] * 2], -1)
+_BIN_PARTS, _SUM = (_BIN_OF * [_BINS[1] * _BINS[2], _BINS[2], 1]).astype(np.uint16)[None], np.ones((1, 3))
+_SPILL = np.eye(_BINS[0]) + 0.4 * (np.eye(_BINS[0], k=1) + np.eye(_BINS[0], k=-1))
 
 
 class Picture:
-    """Its pixels are converted when they are first read, which a user's own detections never need."""
+    """Each form of its pixels is made when it is first read. A user's own detections need only the grey one."""
 
-    def __init__(self, rgb: np.ndarray, stamp_ns: int, warp: np.ndarray):
-        self.size = rgb.shape[1], rgb.shape[0]
-        self.scale = min(1.0, _LONGEST_SIDE / max(self.size))  # From the frame's pixels to those of `lab`.
-        self.stamp_ns, self.warp = stamp_ns, warp  # The warp is the camera's motion since the picture before.
-        self._rgb: np.ndarray | None = rgb
+    def __init__(self, rgb: np.ndarray, stamp_ns: int = 0):
+        self.size, self.stamp_ns, self.rgb = (rgb.shape[1], rgb.shape[0]), stamp_ns, rgb
+        self.scale = min(1.0, _LONGEST_SIDE / max(self.size))  # From the frame's pixels to those that are cut.
+        self.warp = STILL  # The camera's motion since the picture before.
+        self.changes: np.ndarray | None = None  # The integral image of the thumbnail's cells that are new since then.
 
     @cached_property
-    def lab(self) -> np.ndarray:
-        rgb, self._rgb = self._rgb, None  # Anchors keep their pictures for long, so the large frame is let go.
-        if self.scale < 1:
-            size = [max(1, round(side * self.scale)) for side in self.size]
-            rgb = cv2.resize(rgb, size, None, 0, 0, cv2.INTER_AREA)
-        return cv2.blur(cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB), (3, 3))
+    def small(self) -> np.ndarray:
+        return thumbnail(self.rgb)
 
     @cached_property
     def grey(self) -> np.ndarray:
-        return cv2.extractChannel(self.lab, 0)
+        return shrunk(cv2.cvtColor(self.rgb, cv2.COLOR_RGB2GRAY), _GREY_SIDE / max(self.rgb.shape[:2]))
 
-    def cut(
-        self, box: np.ndarray, shape: tuple[int, int], margin: int = 0, warp: np.ndarray | None = None
-    ) -> np.ndarray:
-        """A box as `shape` (rows, columns) cells, with `margin` more on each side.
+    @cached_property
+    def smooth(self) -> np.ndarray:
+        # Anchors keep their pictures for long, so the large frame is let go.
+        self.rgb = cv2.blur(shrunk(self.rgb, self.scale), (3, 3))
+        return self.rgb
+
+    def cut(self, box: np.ndarray, shape: tuple[int, int], margin: int = 0, warp: np.ndarray = STILL) -> np.ndarray:
+        """A box as `shape` (rows, columns) cells of Lab, with `margin` more on each side.
 
         With `warp`, from this picture to a later one, the box is in the pixels of the later one.
         """
-        x0, y0, x1, y1 = box.tolist()
-        wide, high = (x1 - x0) / shape[1], (y1 - y0) / shape[0]  # of a cell
-        to_frame = np.array([[wide, 0, x0 + (0.5 - margin) * wide], [0, high, y0 + (0.5 - margin) * high], [0, 0, 1]])
-        to_lab = (to_frame if warp is None else np.linalg.solve(warp, to_frame))[:2] * self.scale - [0, 0, 0.5]
+        (x0, y0, x1, y1), scale = box.tolist(), self.scale
+        wide, high = scale * (x1 - x0) / shape[1], scale * (y1 - y0) / shape[0]  # of a cell
+        left, top = scale * x0 + (0.5 - margin) * wide, scale * y0 + (0.5 - margin) * high
+        if warp is STILL:
+            places = np.array([[wide, 0, left - 0.5], [0, high, top - 0.5]])
+        else:
+            places = cv2.invertAffineTransform(warp[:2]) @ [[wide, 0, left], [0, high, top], [0, 0, scale]]
+            places[:, 2] -= 0.5
         size, flags = (shape[1] + 2 * margin, shape[0] + 2 * margin), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(self.lab, to_lab, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        cells = cv2.warpAffine(self.smooth, places, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        return cv2.cvtColor(cells, cv2.COLOR_RGB2LAB)
+
+    def is_new_in(self, box: np.ndarray) -> bool:
+        """Whether anything in this box may have changed since the picture before."""
+        if (sums := self.changes) is None:
+            return True
+        (x0, y0, x1, y1), rows, columns = box.tolist(), sums.shape[0] - 1, sums.shape[1] - 1
+        left, right = (min(max(int(x * columns / self.size[0]) + end, 0), columns) for end, x in enumerate((x0, x1)))
+        top, bottom = (min(max(int(y * rows / self.size[1]) + end, 0), rows) for end, y in enumerate((y0, y1)))
+        return bool(sums[bottom, right] + sums[top, left] > sums[top, right] + sums[bottom, left])
 
     def shows(self, box: np.ndarray) -> bool:
-        x, y = centre(box).tolist()
-        return 0 <= x <= self.size[0] and 0 <= y <= self.size[1]
+        x0, y0, x1, y1 = box.tolist()
+        return 0 <= x0 + x1 <= 2 * self.size[0] and 0 <= y0 + y1 <= 2 * self.size[1]
+
+
+class Changes:
+    """Each cell is compared with how it looked when it last changed, so that a slow drift adds up."""
+
+    def __init__(self) -> None:
+        self._known = np.zeros((0, 0, 3), np.uint8)
+
+    def note(self, picture: Picture) -> None:
+        if self._known.shape != picture.small.shape:
+            self._known = picture.small.copy()
+        else:
+            is_new = changed_cells(self._known, picture.small).view(np.uint8)
+            cv2.copyTo(picture.small, is_new, self._known)
+            picture.changes = cv2.integral(is_new)
 
 
 def alike(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -67,26 +98,23 @@ def alike(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def likeness_of(differences: np.ndarray) -> np.ndarray:
     """As `alike`, from differences with the three channels as the first axis. It overwrites them."""
     distances = _SQUARED_SCALES @ np.square(differences, out=differences).reshape(3, -1)
-    return 1 / (1 + np.square(distances)).reshape(differences.shape[1:])
+    distances = np.add(np.square(distances, distances), 1, distances)
+    return np.reciprocal(distances, distances).reshape(differences.shape[1:])
 
 
 def colour_bins(lab: np.ndarray) -> np.ndarray:
-    light, a, b = (_BIN_OF[channel][lab[..., channel]] for channel in range(3))
-    return (light * _BINS[1] + a) * _BINS[2] + b
+    return cv2.transform(cv2.LUT(lab, _BIN_PARTS), _SUM)
 
 
 def histogram(lab: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Shares of `COLOURS` bins. Each spills into the next lighter and darker ones, to bear a shadow."""
-    counts = np.bincount(colour_bins(lab).ravel(), weights.ravel(), COLOURS).reshape(_BINS[0], -1)
-    spread = counts.astype(float)
-    spread[1:] += 0.4 * counts[:-1]
-    spread[:-1] += 0.4 * counts[1:]
-    return (spread.ravel() / max(spread.sum(), 1e-9)).astype(np.float32)
+    spread = _SPILL @ np.bincount(colour_bins(lab).ravel(), weights.ravel(), COLOURS).reshape(_BINS[0], -1)
+    return cv2.normalize(spread, None, 1, 0, cv2.NORM_L1, cv2.CV_32F).ravel()
 
 
-def shared_colours(first: np.ndarray, second: np.ndarray) -> float:
-    """From 0 to 1: the Bhattacharyya coefficient of two histograms."""
-    return float(np.sqrt(first * second).sum())
+def colour_roots(lab: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The dot product of two of these is the share of colours in common: the Bhattacharyya coefficient."""
+    return np.sqrt(histogram(lab, weights))
 
 
 @cache
@@ -98,9 +126,26 @@ def middle_weights(shape: tuple[int, int]) -> np.ndarray:
 
 def thumbnail(rgb: np.ndarray) -> np.ndarray:
     height, width = rgb.shape[:2]
-    step = -(-max(width, height) // _THUMBNAIL_SIDE)  # OpenCV averages whole blocks several times faster
+    step = -(-max(width, height) // _THUMBNAIL_SIDE)
     columns, rows = max(width // step, 1), max(height // step, 1)
-    return cv2.resize(rgb[: rows * step, : columns * step], (columns, rows), interpolation=cv2.INTER_AREA)
+    rgb = rgb[: rows * step, : columns * step]
+    while step % 2 == 0 and min(rgb.shape[:2]) >= step:
+        rgb, step = _halved(rgb), step // 2
+    return cv2.resize(rgb, (columns, rows), interpolation=cv2.INTER_AREA)
+
+
+def shrunk(image: np.ndarray, scale: float) -> np.ndarray:
+    """It is never enlarged."""
+    size = [max(1, round(side * min(scale, 1))) for side in image.shape[1::-1]]
+    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2:
+        image = _halved(image)
+    return image if size == list(image.shape[1::-1]) else cv2.resize(image, size)
+
+
+def _halved(image: np.ndarray) -> np.ndarray:
+    """OpenCV averages blocks of four pixels ten times as fast as any others."""
+    rows, columns = image.shape[0] // 2, image.shape[1] // 2
+    return cv2.resize(image[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
 
 
 def changed_cells(before: np.ndarray, after: np.ndarray) -> np.ndarray:

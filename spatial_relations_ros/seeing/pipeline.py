@@ -29,7 +29,7 @@ from .blindness import BLANK, Blindness
 from .contact import Contacts
 from .detect import Detections, colour_histograms
 from .ego_motion import ReportedMotion
-from .picture import thumbnail
+from .picture import Picture
 from .relate import Relater
 from .tracker import NUMBERS as TRACKER
 from .tracker import Tracker
@@ -98,6 +98,7 @@ class Pipeline:
     def __init__(self, predictor: Predictor, settings: RelationSettings, epoch: int = 1, image_topic: str = ""):
         self.predictor, self.pairer = predictor, Pairer(epoch)
         self.space = SpaceInputs(settings, settings.image_buffer, image_topic)
+        self.is_offline = False  # The frames are those of a recording that is judged as a whole.
         self.configure(settings)
         self._names = read_class_names(Path(settings.class_names).expanduser()) if settings.class_names else {}
         self.restart()
@@ -136,7 +137,8 @@ class Pipeline:
         objects = [*selection.objects, *(track for track in tracks if not track.is_labelled)]
         colours = colour_histograms(rgb, boxes_of(objects)).tolist()
         objects = [fast_replace(item, appearance=tuple(own)) for item, own in zip(objects, colours, strict=True)]
-        view = replace(followed, objects=tuple(objects)) if followed else self._track(shot, objects)
+        picture = Picture(rgb, shot.stamp_ns)
+        view = replace(followed, objects=tuple(objects)) if followed else self._track(shot, picture, objects)
         view = replace(
             view,
             stamp_ns=shot.stamp_ns,
@@ -147,17 +149,17 @@ class Pipeline:
             left_out=(*view.left_out, *selection.left_out),
             limit=selection.limit or view.limit,
         )
-        small = thumbnail(rgb)
+        small = picture.small
         touched = self._contacts.touched(small, size, view.objects, view.grippers, view.motion, shot.stamp_ns)
         view = replace(view, objects=tuple(fast_replace(t, is_touched=t.id in touched) for t in view.objects))
         started = time.perf_counter()
-        prediction, is_fresh = self._relater.relate(view, rgb, small, settings.skip_unchanged)
+        prediction, is_fresh = self._relater.relate(view, rgb, small, settings.skip_unchanged, self.is_offline)
         model_seconds = time.perf_counter() - started
         view = _located(replace(view, prediction=prediction, is_fresh=is_fresh), shot.space)
         view = replace(view, prediction=_tuned(view.prediction, settings))
         return Related(view, rgb, selection.dropped, model_seconds, shot.space.problems)
 
-    def _track(self, shot: Shot, objects: list[Track]) -> View:
+    def _track(self, shot: Shot, picture: Picture, objects: list[Track]) -> View:
         """A user's own detections, with stable ids."""
         last, self._last, tracker = self._last or shot, shot, self._tracker
         before, after = last.space.pose, shot.space.pose
@@ -166,12 +168,12 @@ class Pipeline:
         has_leapt = has_paused and before is not None and after is not None and not are_near(before, after, *_LEAP)
         if shot.epoch != last.epoch or has_leapt:
             tracker.restart()
-        blindness = self._blindness.cause(shot.rgb, shot.stamp_ns)
+        blindness = self._blindness.cause(picture)
         if objects and blindness == BLANK:  # A detector that finds something in a picture sees more in it than we do.
             blindness = ""
         objects, uses = [] if blindness else objects, Counter(item.id for item in objects)
         objects = [o if self.settings.trust_ids and uses[o.id] == 1 else fast_replace(o, id="") for o in objects]
-        tracker.predict(shot.rgb, shot.stamp_ns)
+        tracker.predict(picture)
         tracker.correct(Detections.of_objects(objects))
         ids = {track.detection: track.id for track in tracker.tracks}
         tracks = tuple(fast_replace(item, id=ids[index]) for index, item in enumerate(objects))

@@ -29,6 +29,9 @@ class RelateNumbers:
     settling_runs: int = setting(4, "The same in runs, as reused answers decide no doubtful fact.", (1, 10))
     recent_s: float = setting(0.5, "For which an answer outlasts small changes. More delays facts.", (0, 1))
     nudged_box_sizes: float = setting(0.3, "Up to which a change is small. More delays picks.", (0.05, 1))
+    offline_s: float = setting(
+        2.0, "For which a recording's answer outlasts any change. More dates events later.", (0.5, 5)
+    )
 
 
 NUMBERS = RelateNumbers()
@@ -42,10 +45,13 @@ class Relater:
         self._answer: tuple[Prediction, list[str], Boxes, int] | None = None  # With its ids, its boxes and its stamp.
         self._reference: tuple[np.ndarray, Boxes, int] | None = None  # The thumbnail and boxes at the last change.
         self._last: tuple[np.ndarray, object, Prediction] | None = None  # A frame, a question and its answer.
+        self._before: tuple[np.ndarray | None, Boxes] = None, {}  # The frame and the boxes of the last view.
         self._runs = 0  # Since that change.
         self._parts: dict[str, np.ndarray] = {}  # By id, the boxes that the model took for false supports.
 
-    def relate(self, view: View, rgb: np.ndarray, small: np.ndarray, may_reuse: bool) -> tuple[Prediction, bool]:
+    def relate(
+        self, view: View, rgb: np.ndarray, small: np.ndarray, may_reuse: bool, is_offline: bool
+    ) -> tuple[Prediction, bool]:
         """About all of the view's tracks, and whether the model ran. `small` is the frame's thumbnail."""
         self._parts = {
             track.id: self._parts[track.id]
@@ -53,16 +59,26 @@ class Relater:
             if track.id in self._parts and _is_doubtful(track) and iou(self._parts[track.id], np.array(track.box)) > 0.5
         }
         chosen = _chosen(view, self._parts, self._predictor.runtime.max_objects)
-        if is_fresh := not (may_reuse and self._stands(view, small, _watched(chosen))):
+        (last_rgb, before), boxes = self._before, _watched(chosen)
+        self._before, outdated = (rgb, boxes), set[str]()
+        if is_offline and self._answer:
+            outdated = _moved(_labelled(self._answer[2]), _labelled(boxes), NUMBERS.nudged_box_sizes)
+            # A picture that is held is asked about once, and then counts as fresh each time.
+            stands = rgb is not last_rgb and self._can_wait(view, small, boxes, outdated, before)
+        else:
+            stands = self._stands(view, small, boxes)
+        if is_fresh := not (may_reuse and stands):
             prediction = self._predict(view, rgb, chosen)
             # A part or a shadow takes the true support's share of the answer, so the model is asked again without it.
             if parts := _false_supports(prediction, chosen):
                 self._parts |= {track.id: np.array(track.box) for track in parts}
                 prediction = self._predict(view, rgb, chosen := [t for t in chosen if t.id not in self._parts])
             self._answer = prediction, [track.id for track in chosen], _watched(chosen), view.stamp_ns
-            self._runs += 1
+            self._runs, outdated = self._runs + 1, set()
+            self._reference = (small, _labelled(boxes), view.stamp_ns) if is_offline else self._reference
         assert self._answer
-        return _spread(*self._answer[:2], [track.id for track in view.objects]), is_fresh
+        asked = ["" if key in outdated else key for key in self._answer[1]]
+        return _spread(self._answer[0], asked, [track.id for track in view.objects]), is_fresh
 
     def _predict(self, view: View, rgb: np.ndarray, tracks: list[Track]) -> Prediction:
         labels = [track.label or _SURFACE_WORD * track.is_surface for track in tracks]
@@ -87,12 +103,20 @@ class Relater:
         is_settled = now - self._reference[2] >= NUMBERS.settling_s * SECOND and self._runs >= NUMBERS.settling_runs
         # A user's boxes jitter from frame to frame, and each frame of theirs is worth an answer.
         is_recent = view.is_followed and 0 <= now - related_ns < NUMBERS.recent_s * SECOND
-        return is_settled or (is_recent and not _have_moved(related, boxes, NUMBERS.nudged_box_sizes))
+        return is_settled or (is_recent and not _moved(_labelled(related), _labelled(boxes), NUMBERS.nudged_box_sizes))
+
+    def _can_wait(self, view: View, small: np.ndarray, boxes: Boxes, outdated: set[str], before: Boxes) -> bool:
+        """Nobody acts on a recording's facts as they come. So a thing is related only once it has stopped."""
+        assert self._answer
+        age_s, labelled = (view.stamp_ns - self._answer[3]) / SECOND, _labelled(boxes)
+        if not 0 <= age_s < NUMBERS.offline_s:
+            return not self._has_changed(view, small, labelled)
+        return age_s < NUMBERS.recent_s or not outdated - _moved(before, labelled, NUMBERS.moved_box_sizes)
 
     def _has_changed(self, view: View, small: np.ndarray, boxes: Boxes) -> bool:
         assert self._reference
         picture, before, _ = self._reference
-        if _have_moved(before, boxes, NUMBERS.moved_box_sizes):
+        if before.keys() != boxes.keys() or _moved(before, boxes, NUMBERS.moved_box_sizes):
             return True
         cells, size, watched = changed_cells(picture, small), (view.width, view.height), np.array([*boxes.values()])
         # An arm that passes over a table changes no relation. So large boxes are watched only if there is no other.
@@ -140,12 +164,15 @@ def _watched(chosen: list[Track]) -> Boxes:
     return {(t.id, t.label): np.array(t.box) for t in chosen if t.is_labelled or t.objectness >= SURE_THING}
 
 
-def _have_moved(before: Boxes, after: Boxes, share: float) -> bool:
-    """True if the set of tracks changed, or a box moved by more than `share` of its size."""
-    if before.keys() != after.keys():
-        return True
-    old, new = (np.reshape([each[key] for key in after], (-1, 4)) for each in (before, after))
-    return bool((np.abs(new - old).max(1, initial=0) > np.maximum(share * extent(new), 1)).any())
+def _labelled(boxes: Boxes) -> Boxes:
+    return {key: box for key, box in boxes.items() if key[1]}
+
+
+def _moved(before: Boxes, after: Boxes, share: float) -> set[str]:
+    """The ids of the tracks that are new, or whose boxes have moved by more than `share` of their size."""
+    old, new = (np.reshape([each.get(key, np.full(4, np.inf)) for key in after], (-1, 4)) for each in (before, after))
+    has_moved = np.abs(new - old).max(1, initial=0) > np.maximum(share * extent(new), 1)
+    return {key for (key, _), moved in zip(after, has_moved, strict=True) if moved}
 
 
 def _spread(prediction: Prediction, asked: list[str], ids: list[str]) -> Prediction:

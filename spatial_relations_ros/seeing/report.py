@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.geometry.boxes import areas, clipped, extent, iou, share_inside, sides
+from ..core.geometry.boxes import clipped, iou, share_inside, size_ratio
 from ..core.settings import setting
 from ..core.view import SURE_THING, Track
 from ..labels.assignment import distinct
 from ..labels.belief import DOUBTFUL_LABEL
 from .detect import NUMBERS as DETECTING
-from .picture import shared_colours
 from .settings import FollowSettings
 from .track import TrackState
 from .tracker import Tracker
@@ -33,9 +32,11 @@ _OFFERS = 3
 
 def reported_tracks(tracker: Tracker, settings: FollowSettings, size: tuple[int, int]) -> list[Track]:
     """The labelled ones come first, in the order in which they were found."""
-    visible = [t for t in tracker.tracks if t.is_visible and sides(clipped(t.box, *size)).min() >= 2]
+    boxes = clipped(np.reshape([track.box for track in tracker.tracks], (-1, 4)), *size)
+    shown = {t: box for t, box in zip(tracker.tracks, boxes.tolist(), strict=True) if t.is_visible}
+    visible = [track for track, (x0, y0, x1, y1) in shown.items() if min(x1 - x0, y1 - y0) >= 2]
     labelled, known = ([track for track in each if track.label] for each in (visible, tracker.tracks))
-    tracks = [_as_track(track, size, index) for index, track in enumerate(labelled)]
+    tracks = [_as_track(track, shown[track], index) for index, track in enumerate(labelled)]
     complete = {label for label, count in settings.counts.items() if sum(t.label == label for t in labelled) >= count}
     has_surface, things = any(track.is_surface for track in tracks), [t for t in labelled if not t.is_surface]
     for track in sorted((t for t in visible if not t.label), key=lambda t: (not t.is_surface, -t.objectness)):
@@ -45,7 +46,7 @@ def reported_tracks(tracker: Tracker, settings: FollowSettings, size: tuple[int,
         if (
             candidates := _candidates(track, known, settings.labels, complete)
         ) or objectness >= DETECTING.min_objectness:
-            tracks.append(_as_track(track, size, len(tracks), objectness, candidates))
+            tracks.append(_as_track(track, shown[track], len(tracks), objectness, candidates))
             has_surface, things = has_surface or track.is_surface, things + [track] * (not track.is_surface)
     return tracks
 
@@ -76,12 +77,12 @@ def offers(tracker: Tracker, settings: FollowSettings) -> list[tuple[str, np.nda
 
 
 def _as_track(
-    track: TrackState, size: tuple[int, int], index: int, objectness: float = 1.0, candidates: tuple[str, ...] = ()
+    track: TrackState, box: list[float], index: int, objectness: float = 1.0, candidates: tuple[str, ...] = ()
 ) -> Track:
     return Track(
         track.id,
         track.label,
-        tuple(clipped(track.box, *size).tolist()),
+        (box[0], box[1], box[2], box[3]),
         track.evidence.probabilities.get(track.label, 0.0),
         index,
         is_labelled=bool(track.label),
@@ -100,7 +101,7 @@ def _objectness(track: TrackState, better: list[TrackState]) -> float:
     """
     fits = {other: fit for other in better if (fit := iou(track.box, other.box))}
     better, most = list(fits), max(fits.values(), default=0.0)
-    filled = sum(share_inside(track.box, o.box) for o in better if o.label and areas(o.box) < areas(track.box))
+    filled = sum(share_inside(track.box, o.box) for o in better if o.label and size_ratio(o.box, track.box) < 1)
     if filled > NUMBERS.max_explained or most > NUMBERS.max_iou:
         return 0.0
     if track.objectness * (1 - most) < SURE_THING and any(_is_part(track, other) for other in better):
@@ -118,7 +119,7 @@ def _is_part(track: TrackState, whole: TrackState) -> bool:
 
 
 def _shared_colours(track: TrackState, other: TrackState) -> float:
-    return shared_colours(track.anchors[0].template.colours, other.anchors[0].template.colours)
+    return float(track.anchors[0].template.colours @ other.anchors[0].template.colours)
 
 
 def _candidates(
@@ -137,6 +138,6 @@ def _are_twins(track: TrackState, other: TrackState) -> bool:
     return bool(
         track.embeddings
         and max((track.embeddings[0] @ embedding for embedding in other.embeddings), default=0) > NUMBERS.twin_cosine
-        and abs(np.log(extent(own.box) / extent(theirs.box))) < np.log(NUMBERS.twin_size_ratio)
+        and 1 / NUMBERS.twin_size_ratio < size_ratio(own.box, theirs.box) < NUMBERS.twin_size_ratio
         and _shared_colours(track, other) > NUMBERS.twin_colours
     )

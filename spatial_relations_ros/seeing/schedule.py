@@ -5,7 +5,6 @@ import numpy as np
 from ..core.scene import SECOND
 from .picture import changed_cells
 
-_CALM_PERIODS = 3  # while every object is at rest, the finder only watches for new ones, and this much less often
 _LEAST_CHANGE = 3  # cells
 _SLACK_NS = SECOND // 100
 
@@ -35,8 +34,8 @@ class Schedule:
     def has_waited(self, seconds: float) -> bool:
         return not self._keyframe or self._frame_ns - self._keyframe[0] >= seconds * SECOND - _SLACK_NS
 
-    def is_due(self, question: object, period: float, is_calm: bool, is_late: bool) -> bool:
+    def is_due(self, question: object, seconds: float, is_late: bool) -> bool:
         """Models that are late already lose no more time by waiting for a period to start."""
         if not self._keyframe or self._keyframe[2] != question:
             return True
-        return (self._starts_period or is_late) and self.has_waited(period * (_CALM_PERIODS if is_calm else 1))
+        return (self._starts_period or is_late) and self.has_waited(seconds)

@@ -66,6 +66,7 @@ class TrackState:
     is_measured: bool = True  # False while its box is only where it ought to be.
     is_resting: bool = True  # It is intact at one of its anchors.
     is_covered: bool = False  # Something has been put on it or before it, so it is held in place.
+    is_current: bool = False  # It was followed in the picture before, and nothing else has changed it since.
 
     @property
     def label(self) -> str:
@@ -82,7 +83,9 @@ class TrackState:
     def anchored(self, picture: Picture, box: np.ndarray) -> "TrackState":
         """With this as its one known look and place."""
         anchor = Anchor.at(picture, box)
-        return replace(self, box=box, template=anchor.template, anchors=(anchor,), backdrops=(), is_resting=True)
+        return replace(
+            self, box=box, template=anchor.template, anchors=(anchor,), backdrops=(), is_resting=True, is_current=False
+        )
 
     def warped(self, warp: np.ndarray) -> "TrackState":
         """After the camera has moved."""
@@ -91,13 +94,14 @@ class TrackState:
         return fast_replace(
             self,
             box=warped(self.box, warp),
+            is_current=False,
             anchors=tuple(anchor.warped(warp) for anchor in self.anchors),
             backdrops=tuple(anchor.warped(warp) for anchor in self.backdrops),
             detected_box=None if self.detected_box is None else warped(self.detected_box, warp),
         )
 
     def lost(self) -> "TrackState":
-        return replace(self, is_visible=False, is_resting=False, detected_box=None)
+        return replace(self, is_visible=False, is_resting=False, detected_box=None, is_current=False)
 
 
 def is_large(boxes: np.ndarray, size: tuple[int, int]) -> np.ndarray:

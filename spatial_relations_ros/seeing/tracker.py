@@ -76,14 +76,14 @@ class Tracker:
     def new_id(self) -> str:
         return next(self._ids)
 
-    def predict(self, rgb: np.ndarray, stamp_ns: int) -> Picture:
+    def predict(self, picture: Picture) -> None:
         moving = [track.box for track in self.tracks if track.is_visible and track.velocity.any()]
-        self.motion = self._ego_motion.measure(rgb, np.array([*self.grippers, *moving]).reshape(-1, 4))
+        self.motion = self._ego_motion.measure(picture, np.array([*self.grippers, *moving]).reshape(-1, 4))
+        picture.warp, stamp_ns = STILL if self.motion is None else self.motion, picture.stamp_ns
         # A caller may skip frames in which nothing changes, and what was visible then has been visible since.
         tracks = [fast_replace(t, seen_ns=stamp_ns) if t.is_visible else t for t in self.tracks]
         self.tracks = [track for track in tracks if not _has_ended(track, stamp_ns)]
-        self._follow(picture := Picture(rgb, stamp_ns, STILL if self.motion is None else self.motion))
-        return picture
+        self._follow(picture)
 
     def correct(self, detections: Detections, wanted: Sequence[int] = ()) -> None:
         """`wanted` are boxes that a label may fit. They get a track even if they seem to be no whole thing."""
@@ -110,6 +110,7 @@ class Tracker:
         else:
             self.tracks = _without_scraps(self.tracks, detections)
             self._start(detections, wanted, picture)
+            self.tracks = [fast_replace(track, is_current=False) for track in self.tracks]
         self._is_first = False
 
     def is_arm(self, box: np.ndarray) -> bool:
@@ -119,9 +120,8 @@ class Tracker:
         before, self.picture = self.picture or picture, picture
         self.grippers = follow_grippers(self.grippers, before, picture)
         tracks = [track.warped(picture.warp) for track in self.tracks]
-        self.tracks = follow(
-            tracks, picture, [row for row, track in enumerate(tracks) if track.anchors and track.is_sure]
-        )
+        due = [row for row, track in enumerate(tracks) if track.anchors and track.is_sure]
+        self.tracks = follow(tracks, picture, due)
 
     def _start_given(self, detections: Detections, indices: list[int], picture: Picture) -> None:
         taken = {item.id for item in detections.given}
@@ -199,6 +199,8 @@ def _updated(track: TrackState, index: int, score: float, detections: Detections
         found = fast_replace(found, backdrops=backdrops)
     if is_steady and (track.is_resting or is_large(track.box, picture.size)) and track.anchors[-1].warp is STILL:
         return found  # Its box is as good as ever, and steadier than a new one.
+    if track.is_covered and not (is_good or track.is_visible):
+        return found  # This box shows mostly what hides it, and a template of that would leave with the arm.
     template, anchors = Template.of(picture, box), track.anchors
     if is_still and is_good:
         elsewhere = [anchor for anchor in anchors[1:] if iou(anchor.box, box) < 0.7]

@@ -25,7 +25,7 @@ def test_a_second_run_asks_no_model_and_a_damaged_answer_is_worked_out_again(cli
     plain, folder = facts(), tmp_path / "store"
     assert "bowl_1" in plain
     assert facts("--store", folder) == plain
-    next(folder.glob("relations-*/*.npz")).write_bytes(b"PK")
+    next(folder.glob("relations-*/*.safetensors")).write_bytes(b"PK")
     assert facts("--store", folder) == plain
     monkeypatch.setattr(store, "run_on_windows", ask)
     monkeypatch.setattr(Predictor, "predict", ask)

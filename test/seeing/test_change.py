@@ -10,6 +10,7 @@ from spatial_relations_ros.labels.scorer import LabelScorer
 from spatial_relations_ros.models.finders.proposals import Proposals
 from spatial_relations_ros.seeing.follower import Follower
 from spatial_relations_ros.seeing.keyframes import KeyframeReader
+from spatial_relations_ros.seeing.picture import Picture
 from spatial_relations_ros.seeing.pipeline import Pipeline, RelationSettings, Shot
 from spatial_relations_ros.seeing.settings import FollowSettings
 
@@ -54,7 +55,7 @@ def test_the_finder_looks_again_only_after_a_change(change):
     reader = KeyframeReader(BlindFinder(), LabelScorer(None, None), None)
     follower, looks = Follower(reader, FollowSettings(classes=("cup",))), []
     for stamp, rgb in noisy_frames(change):
-        follower.step(rgb, stamp)
+        follower.step(Picture(rgb, stamp))
         looks.append(follower.keyframes)
     assert (looks[29], looks[-1] > 1) == (1, change != "none")
 

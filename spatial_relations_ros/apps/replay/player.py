@@ -113,6 +113,8 @@ class Player:
         followers = [each.follower for each in self.chain.detectors.values() if each.follower]
         for follower in followers:
             follower.is_offline = True
+        for camera in self._cameras:
+            camera.pipeline.is_offline = not camera.topics.detections and bool(followers)
         for number, step in enumerate(self.steps()):
             yield step
             yield from self._held() if followers and not number else ()

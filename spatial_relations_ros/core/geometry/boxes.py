@@ -1,5 +1,8 @@
 """Boxes in an image, as (..., 4) arrays of x0, y0, x1, y1."""
 
+import math
+from typing import Any
+
 import numpy as np
 
 STILL = np.eye(3)  # the warp of a camera that did not move
@@ -50,6 +53,11 @@ def share_inside(box: np.ndarray, other: np.ndarray) -> float:
     return _shared_area(box.tolist(), other.tolist()) / max(_area(box.tolist()), 1e-9)
 
 
+def size_ratio(first: np.ndarray, second: np.ndarray) -> float:
+    """Of the extents of two boxes."""
+    return math.sqrt(max(_area(first.tolist()), 1e-9) / max(_area(second.tolist()), 1e-9))
+
+
 def _area(box: list[float]) -> float:
     return (box[2] - box[0]) * (box[3] - box[1])
 
@@ -60,13 +68,23 @@ def _shared_area(a: list[float], b: list[float]) -> float:
     return max(min(a[2], b[2]) - max(a[0], b[0]), 0) * max(min(a[3], b[3]) - max(a[1], b[1]), 0)
 
 
+def looks_stacked(upper: Any, lower: Any) -> Any:
+    """Whether the first box stands as that of a thing on the second would. It takes arrays, or torch's tensors."""
+    (x0, y0, x1, y1), (left, top, right, bottom) = upper.T, lower.T
+    is_over = (x1.clip(max=right) - x0.clip(min=left) > (x1 - x0) / 2) & (y0 < top)
+    return is_over & (top - 0.15 * (y1 - y0) < y1) & (y1 < bottom)
+
+
 def clipped(boxes: np.ndarray, width: float, height: float) -> np.ndarray:
-    return np.clip(boxes, 0, [width, height] * 2)
+    return np.minimum(np.maximum(boxes, 0), np.array([width, height] * 2))
 
 
 def warped(box: np.ndarray, warp: np.ndarray) -> np.ndarray:
     """After an affine (3, 3) warp. The box does not grow when the picture merely turns."""
-    return around(warp[:2, :2] @ centre(box) + warp[:2, 2], sides(box) * np.linalg.norm(warp[:2, :2], axis=0))
+    (x0, y0, x1, y1), ((a, b, right), (c, d, down), _) = box.tolist(), warp.tolist()
+    x, y = (a * (x0 + x1) + b * (y0 + y1)) / 2 + right, (c * (x0 + x1) + d * (y0 + y1)) / 2 + down
+    across, high = (x1 - x0) * math.hypot(a, c) / 2, (y1 - y0) * math.hypot(b, d) / 2
+    return np.array([x - across, y - high, x + across, y + high])
 
 
 def travel(before: np.ndarray, after: np.ndarray) -> np.ndarray:

@@ -49,4 +49,7 @@ def run_on_windows(tower: ImageTower, windows: Windows, **others: np.ndarray) ->
         answer = tower.cut_and_run(windows, others)
     else:
         answer = tower.run({windows.name: windows.cut()} | others)
-    return {name: values.astype(np.float16) if name == "embeddings" else values for name, values in answer.items()}
+    return {
+        name: values.astype(np.float16, copy=False) if name == "embeddings" else values
+        for name, values in answer.items()
+    }
