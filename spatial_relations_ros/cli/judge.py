@@ -6,9 +6,10 @@ from pathlib import Path
 
 from ..apps.judge import results as written
 from ..apps.judge.annotate import annotate, data_set_of
-from ..apps.judge.batch import Batch
+from ..apps.judge.batch import Batch, default_workers
 from ..apps.judge.episodes import episodes_in
 from ..apps.judge.jobs import Goals, Job, jobs_for
+from ..apps.judge.kept import kept_answers
 from ..apps.judge.page import write_page
 from ..apps.judge.sheets import read_goals, read_verdicts
 from ..core.errors import InputError
@@ -43,7 +44,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_overwrite(parser)
 
     group = parser.add_argument_group("where to work")
-    group.add_argument("--jobs", type=positive, default=1, help="processes on this computer")
+    group.add_argument(
+        "--jobs", type=positive, help="processes on this computer; by default one for each core, up to 4"
+    )
     group.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler whose workers see the same files")
 
 
@@ -51,10 +54,9 @@ def run(options: Namespace) -> int:
     if options.examples and not Path(options.examples).expanduser().is_dir():
         raise InputError(f"there is no folder {options.examples}; `spatial-relations show` and `watch` make one")
     episodes = [episode for source in options.sources for episode in episodes_in(source, options.camera)]
-    threads = 1 if options.cluster else min(max(1, usable_cores() // options.jobs), 4)
-    config, selection = chain_from(
-        options, False, **({"threads": threads} if options.jobs > 1 or options.cluster else {})
-    )
+    workers = options.jobs or default_workers(chain_from(options, False)[0], len(episodes))
+    threads = 1 if options.cluster else min(max(1, usable_cores() // workers), 4)
+    config, selection = chain_from(options, False, **({"threads": threads} if workers > 1 or options.cluster else {}))
     read = [*(e.take.root if e.take else e.path for e in episodes), *config.files, *selection.shown.files]
     read += [options.goals, options.verdicts, options.config, options.plan]
     guard_outputs([options.json, options.csv, options.report, options.annotate], read, options.overwrite)
@@ -62,6 +64,7 @@ def run(options: Namespace) -> int:
         raise InputError("--annotate must name a folder outside the data set, which is never changed")
 
     config = replace(config, facts=replace(config.facts, memory_file="")).absolute()
+    config = config if config.store or options.cluster else replace(config, store=kept_answers(config))
     selection, goals = replace(selection, image_topic=options.image_topic or options.camera), Goals(config.facts)
     if options.plan and not goals.task:
         raise InputError("--plan needs --domain and --problem")
@@ -76,7 +79,7 @@ def run(options: Namespace) -> int:
         print(note, file=sys.stderr)
 
     batch = Batch(jobs)
-    batch.run(options.jobs, options.cluster)
+    batch.run(workers, options.cluster)
     results: list[written.Result] = [
         batch.result(number) | {"pictures": [], "taken": [], "offers": []} for number in range(len(jobs))
     ]

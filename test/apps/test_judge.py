@@ -11,7 +11,7 @@ from bags import frames, write_bag
 from helpers import DEMO, STACK, at, detections_at, image_at, picture, write_video
 from pyarrow import parquet
 
-from spatial_relations_ros.apps.judge import batch
+from spatial_relations_ros.apps.judge import batch, kept
 from spatial_relations_ros.apps.judge.episodes import episodes_in
 from spatial_relations_ros.apps.judge.results import wilson_interval
 from spatial_relations_ros.core.scene import fast_replace
@@ -111,7 +111,7 @@ def test_a_broken_file_costs_no_other_row_and_a_second_run_redoes_only_what_chan
     judged, real = [], batch.judge
     monkeypatch.setattr(batch, "judge", lambda job: judged.append(job.episode.path.name) or real(job))
     os.utime(rollouts / "2" / "2.mcap")
-    assert (judge(rollouts, "--goal", "cup on book", status=1), judged) == (episodes, ["2", "3.mp4"])
+    assert (judge(rollouts, "--goal", "cup on book", "--jobs", 1, status=1), judged) == (episodes, ["2", "3.mp4"])
 
 
 def test_workers_and_a_dask_cluster_give_the_same(judge, rollouts, tmp_path, monkeypatch):
@@ -123,7 +123,9 @@ def test_workers_and_a_dask_cluster_give_the_same(judge, rollouts, tmp_path, mon
         return judge(rollouts.name, "--goal", "cup on book", *flags)
 
     with LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as cluster:
-        assert afresh("a") == afresh("b", "--jobs", 2) == afresh("c", "--cluster", cluster.scheduler_address)
+        assert (
+            afresh("a", "--jobs", 1) == afresh("b", "--jobs", 2) == afresh("c", "--cluster", cluster.scheduler_address)
+        )
 
 
 @pytest.mark.usefixtures("shared_towers")
@@ -131,6 +133,20 @@ def test_the_goals_words_are_all_that_a_video_needs(cli, tmp_path):
     video = write_video(tmp_path / "v.mp4", [read_photo(DEMO / "coffee.jpg")] * 20)
     status, printed, _ = cli("judge", video, "--goal", "cup on saucer", "--goal", "saucer on cup")
     assert (status, re.findall(r" (success|failure|unknown)  ", printed)) == (0, ["success", "failure"])
+
+
+@pytest.mark.usefixtures("shared_towers")
+def test_another_goal_asks_the_finder_nothing_and_the_kept_answers_have_a_limit(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("SPATIAL_RELATIONS_RESULTS", str(tmp_path / "kept"))
+    video = write_video(tmp_path / "v.mp4", [read_photo(DEMO / "coffee.jpg")] * 20)
+
+    def answers_after(goal):
+        assert cli("judge", video, "--goal", goal)[0] == 0
+        return {*tmp_path.glob("kept/answers/*/*owl*/images/*")}
+
+    assert (first := answers_after("cup on saucer")) and answers_after("spoon on saucer") == first
+    monkeypatch.setattr(kept, "MAX_ANSWER_BYTES", 0)
+    assert not answers_after("cup on table")
 
 
 @pytest.mark.parametrize("version", ["v2.1", "v3.0"])

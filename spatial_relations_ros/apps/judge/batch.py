@@ -10,10 +10,25 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
+from ...config import Config
 from ...core.errors import InputError, one_line
+from ...models.runtimes.hardware import gpu_present, usable_cores
 from .jobs import Job
 from .judging import Result, failed, judge
 from .kept import KeptResults
+
+_PRUNE_EVERY = 50  # Episodes.
+_MAX_DEFAULT_WORKERS = 4
+_WORKER_BYTES = 3_000_000_000  # Of the computer's memory. A worker needs half of that while it embeds a new label.
+
+
+def default_workers(config: Config, episodes: int) -> int:
+    """Processes use cores better than threads do, but each loads the models. A GPU or a verifier is for one."""
+    has_gpu = gpu_present() and {config.relations.device, config.detector.device} != {"cpu"}
+    if has_gpu or config.verifier.base_url or config.relations.threads:
+        return 1
+    room = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // _WORKER_BYTES
+    return max(1, min(usable_cores(), episodes // 2, room, _MAX_DEFAULT_WORKERS))
 
 
 class Batch:
@@ -34,6 +49,8 @@ class Batch:
                     self._unkept[number] = result
                 else:
                     self._kept.write(number, result)
+                if number % _PRUNE_EVERY == _PRUNE_EVERY - 1:
+                    self._kept.prune()
         self._kept.prune()
 
     def _results(self, due: list[int], workers: int, cluster: str | None) -> Iterator[tuple[int, Result]]:

@@ -1,19 +1,22 @@
-"""Each episode's result on disk, so that a run can go on where it stopped."""
+"""What `judge` keeps on disk: each episode's result, so that a run can go on, and the models' answers."""
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from ...config import Config
 from ...core.files import PACKAGE, replacing, results_folder, shipped
+from ...models.runtimes.hardware import gpu_present
 from .jobs import Job
 from .judging import Result
 
 _VERSION = 2
 MAX_KEPT_BYTES = 500_000_000  # Of earlier runs' results. Those of the present run always stay.
+MAX_ANSWER_BYTES, _ANSWERS = 3_000_000_000, "answers"
 
 
 class KeptResults:
@@ -33,13 +36,25 @@ class KeptResults:
             scratch.write_text(json.dumps(result))
 
     def prune(self) -> None:
-        """The oldest go first."""
-        room = MAX_KEPT_BYTES
-        with suppress(FileNotFoundError):  # Another run is pruning too.
-            others = {*self._folder.glob("[!.]*.json")} - {*self._files}
-            for file in sorted(others, key=lambda file: -file.stat().st_mtime):
-                if (room := room - file.stat().st_size) < 0:
-                    file.unlink()
+        _prune({*self._folder.glob("[!.]*.json")} - {*self._files}, MAX_KEPT_BYTES)
+        _prune((results_folder() / _ANSWERS).glob("*/**/[!.]*.safetensors"), MAX_ANSWER_BYTES)
+
+
+def kept_answers(config: Config) -> Path:
+    """The store in which a run with another goal, or a new example, finds most of what the models have to say."""
+    relations, detector = config.relations, config.detector
+    models = relations.backbone, detector.model, detector.checker
+    about = [relations.device, relations.precision, detector.device, gpu_present(), _own_state(), models]
+    about += [_state_of(Path(model).expanduser()) for model in models if model]
+    return (results_folder() / _ANSWERS / hashlib.sha256(ascii(about).encode()).hexdigest()[:16]).absolute()
+
+
+def _prune(files: Iterable[Path], room: int) -> None:
+    """The oldest go first."""
+    with suppress(FileNotFoundError):  # Another run is pruning too.
+        for file, state in sorted(((file, file.stat()) for file in files), key=lambda each: -each[1].st_mtime):
+            if (room := room - state.st_size) < 0:
+                file.unlink()
 
 
 def _fingerprint(job: Job) -> str:
