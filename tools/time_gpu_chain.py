@@ -20,13 +20,14 @@ import transformers
 from spatial_relations_ros.chain import Chain
 from spatial_relations_ros.config import read_config
 from spatial_relations_ros.core.scene import SECOND
+from spatial_relations_ros.lab.evaluation.chain_speed import carrying
 from spatial_relations_ros.models.finders.owl import checkpoint as owl
 from spatial_relations_ros.models.siglip import checkpoint as siglip
 from spatial_relations_ros.models.towers.text import Vocabulary
 from spatial_relations_ros.seeing.examples import Example
 from spatial_relations_ros.seeing.pipeline import Shot
 
-WARM_UP, FRAMES, SIDE = 100, 200, 56
+WARM_UP, FRAMES, THINGS = 100, 200, 10
 ONE_LAYER = {"num_hidden_layers": 1}  # the text tower is never run
 
 
@@ -47,19 +48,9 @@ def random_checkpoints(folder: Path) -> dict[str, object]:
     return {name: folder / name for name in models}
 
 
-def frame(number: int) -> tuple[np.ndarray, np.ndarray]:
-    """The picture and its boxes."""
-    rng = np.random.default_rng(0)
-    rgb = rng.integers(90, 140, (60, 80, 3), np.uint8).repeat(8, 0).repeat(8, 1)
-    corners = [(20 + 68 * n, 380) for n in range(9)] + [(round(290 + 200 * np.sin(number / 25)), 150)]
-    for x, y in corners:
-        rgb[y : y + SIDE, x : x + SIDE] = rng.integers(0, 256, (4, 4, 3)).repeat(SIDE // 4, 0).repeat(SIDE // 4, 1)
-    return rgb, np.tile(corners, 2) + np.array([0.0, 0, SIDE, SIDE])
-
-
 def play(chain: Chain, numbers: range) -> float:
     """Mean milliseconds a frame, at ten frames a second."""
-    shots = [Shot(frame(number)[0], (), number * SECOND // 10, "camera") for number in numbers]
+    shots = [Shot(carrying(THINGS, number)[0], (), number * SECOND // 10, "camera") for number in numbers]
     started = time.perf_counter()
     for shot in shots:
         chain.see("camera", shot)
@@ -77,7 +68,7 @@ def main(model: str, device: str, warm_up: int = WARM_UP, frames: int = FRAMES) 
     with tempfile.TemporaryDirectory() as scratch, mock.patch.object(Vocabulary, "adopt", adopt_unchecked):
         chain = Chain(read_config(None, random_checkpoints(Path(scratch)) | {"model": model, "device": device}))
         chain.look_for(["cup", "bowl"])
-        rgb, boxes = frame(0)
+        rgb, boxes = carrying(THINGS, 0)
         chain.show(rgb, [Example("block", box) for box in boxes])
         play(chain, range(warm_up))
         print(f"The whole chain takes {play(chain, range(warm_up, warm_up + frames)):.1f} ms a frame")

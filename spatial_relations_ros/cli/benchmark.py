@@ -68,6 +68,7 @@ def _run_chain(options: Namespace, settings: ModelSettings) -> None:
     stages = chain_speed.time_chain(frames, config, predictor, reference)
     if reference:
         stages["times faster than OWL-ViT alone"] = stages["OWL-ViT alone"] / stages["whole chain"]
+    stages["30 drawn things over 5"] = chain_speed.crowd_ratio(config, predictor, 5 * options.repeats)
     if not options.no_node and _has_ros():
         from ..lab.harness.chain_timing import time_launched
 

@@ -16,6 +16,7 @@ from ..io.photos import check_size
 from .depth_cues import with_depth
 from .locate import locate_model
 from .runtimes.choice import Runtime, open_runtime
+from .runtimes.hardware import PLAIN_RUNS
 from .views import all_pairs
 
 
@@ -96,9 +97,9 @@ class Predictor:
         return Prediction(spec.predicates, spec.meanings, thresholds, probabilities, holds)
 
     def warm_up(self, objects: int) -> None:
-        """Pay for first-call allocations and kernel choices now, so that no frame has to."""
+        """Pay for first-call allocations, kernel choices and CUDA graphs now, so that no frame has to."""
         rgb = np.zeros((480, 640, 3), np.uint8)
-        counts = {2, 3, 4, 5, 6, 7, 12, objects} if self.device != "cpu" else {2}
+        counts = [*{2, 3, 4, 5, 6, 7, 12, 24, objects}] * (PLAIN_RUNS + 1) if self.device != "cpu" else [2]
         for count in sorted(count for count in counts if count <= min(objects, self.runtime.max_objects)):
             top = np.linspace(0, 16 * min(count, 25), count)  # a stack, so that each count has its own close-ups
             self.predict(rgb, np.column_stack([top * 0 + 300, top, top * 0 + 320, top + 20]), pairs=[(0, 1)])

@@ -19,6 +19,7 @@ from ...facts.model import FactSettings
 from ...io.space import Space
 from ...knowledge import Knowledge
 from ...models.predictor import Predictor
+from ...seeing.examples import Example
 from ...seeing.follower import at_once
 from ...seeing.pipeline import Pipeline, RelationSettings, Shot
 from ...seeing.settings import OPEN_VOCABULARY_MODEL
@@ -26,6 +27,7 @@ from .speed import REFERENCE_OBJECTS, crowded_frame, milliseconds, typical_ratio
 
 Frames = Sequence[tuple[int, np.ndarray]]
 REMEMBERED = 300
+_SIDE = 56  # Pixels of a drawn thing.
 _REFERENCE_EVERY = 40  # frames; the two take turns, so that they share the host's load
 
 
@@ -54,6 +56,30 @@ def time_chain(
     stages = {name: 1000 * spent / len(frames) for name, spent in (stages | {"whole chain": seconds}).items()}
     stages["naming a new scene"] = 1000 * keyframes[0]
     return stages | ({"OWL-ViT alone": float(np.median(references))} if references else {})
+
+
+def carrying(things: int, number: int) -> tuple[np.ndarray, np.ndarray]:
+    """A drawn frame and its boxes. The last thing is carried to and fro above the others, which stand in rows."""
+    rng = np.random.default_rng(0)
+    rgb = rng.integers(90, 140, (60, 80, 3), np.uint8).repeat(8, 0).repeat(8, 1)
+    corners = [(8 + 63 * (n % 10), 400 - 72 * (n // 10)) for n in range(things - 1)]
+    corners.append((round(290 + 200 * np.sin(number / 25)), 150))
+    for x, y in corners:
+        rgb[y : y + _SIDE, x : x + _SIDE] = rng.integers(0, 256, (4, 4, 3)).repeat(_SIDE // 4, 0).repeat(_SIDE // 4, 1)
+    return rgb, np.tile(corners, 2) + np.array([0.0, 0, _SIDE, _SIDE])
+
+
+def crowd_ratio(config: Config, predictor: Predictor, frames: int = 150) -> float:
+    """The chain's time with 30 shown things over that with 5, while one is carried. The two take turns."""
+    models, chains, spent = Models(config), dict[int, Chain](), {30: 0.0, 5: 0.0}
+    models.predictor = predictor
+    for things in spent:
+        chains[things], (rgb, boxes) = Chain(config, models), carrying(things, 0)
+        chains[things].show(rgb, [Example("block", box) for box in boxes])
+    for number, things in itertools.product(range(-frames // 3, frames), spent):
+        shot = Shot(carrying(things, number + frames // 3)[0], (), (frames + number) * SECOND // 10, "camera")
+        spent[things] += milliseconds(partial(chains[things].see, "camera", shot)) * (number >= 0)
+    return spent[30] / spent[5]
 
 
 def plain_detector(names: Sequence[str], device: str, threads: int) -> Callable[[np.ndarray], object]:

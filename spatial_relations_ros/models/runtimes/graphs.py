@@ -10,11 +10,11 @@ from torch import Tensor
 
 from ...core.errors import one_line
 from ..views import Arrays
+from .hardware import PLAIN_RUNS
 from .uploads import packed, unpacked, upload
 
 Inputs = dict[str, Tensor]
 Outputs = tuple[Tensor, ...]
-_PLAIN_RUNS = 3  # of each shape before it is recorded: they warm the kernels up, and rare shapes are never recorded
 _MAX_GRAPHS = 16
 
 
@@ -40,8 +40,9 @@ class Replayed:
     def __call__(self, arrays: Arrays, frame: Tensor) -> Outputs:
         shapes = frame.shape, *((name, array.shape, array.dtype) for name, array in arrays.items())
         if self._can_record and shapes not in self._recordings and frame.is_cuda:
-            self._runs[shapes] += 1
-            if self._runs[shapes] > _PLAIN_RUNS:
+            # Runs on frames of any size count, so a camera of another size than the warm-up's gets its graph at once.
+            self._runs[shapes[1:]] += 1
+            if self._runs[shapes[1:]] > PLAIN_RUNS:
                 self._record(shapes, arrays, frame)
         if (recording := self._recordings.get(shapes)) is None:
             return self._function(upload(arrays, frame.device) | {"frame": frame})

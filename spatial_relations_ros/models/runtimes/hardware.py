@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ...core.errors import ModelError
 
+PLAIN_RUNS = 3  # Of each shape on a GPU before it becomes a graph. They warm the kernels up.
 _CPUINFO = Path("/proc/cpuinfo")
 
 
