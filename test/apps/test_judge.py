@@ -123,9 +123,8 @@ def test_workers_and_a_dask_cluster_give_the_same(judge, rollouts, tmp_path, mon
         return judge(rollouts.name, "--goal", "cup on book", *flags)
 
     with LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as cluster:
-        assert (
-            afresh("a", "--jobs", 1) == afresh("b", "--jobs", 2) == afresh("c", "--cluster", cluster.scheduler_address)
-        )
+        alone = afresh("a", "--jobs", 1)
+        assert alone == afresh("b", "--jobs", 2) == afresh("c", "--cluster", cluster.scheduler_address)
 
 
 @pytest.mark.usefixtures("shared_towers")
