@@ -1,7 +1,6 @@
-# The default model: both heads joined, and calibrated.
+# The default model is calibrated on ordinary scenes, in which few things line up.
 extends: first_head.yaml
-options: {heads: 2}
-warm_start: [$WORK/runs/first_head, $WORK/runs/second_head]
+start_from: $WORK/runs/lined_up
 data:
   - {path: $WORK/calibration, held_out: 0.99}
   - {path: $REAL_LABELS, images: $REAL_IMAGES, calibrates: [on, in, above]}

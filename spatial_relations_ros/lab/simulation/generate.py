@@ -20,7 +20,7 @@ from .contrast import contrastive_pair
 from .furniture import Furniture
 from .handling import PARKED, two_moments, working_camera
 from .labels import physical_labels
-from .lineups import KINDS, Lineups, only_doubtful
+from .lineups import KINDS, TEST_KINDS, Lineups, only_doubtful
 from .observe import labelled_record, projected_boxes, visible_boxes
 from .render import Stage
 
@@ -94,9 +94,9 @@ def _pair(folder: Path, plan: Plan, number: int) -> list[Record]:
 
 
 def _lineups(folder: Path, plan: Plan, number: int) -> list[Record]:
-    """With the held-out meshes they are a test, which has no seats and only the doubtful pairs."""
-    rng, kind = np.random.default_rng([plan.seed, plan.held_out_meshes, number]), KINDS[number % len(KINDS)]
-    if plan.held_out_meshes and kind == "seats":
+    """With the held-out meshes they are a test, which has only pairs and towers, and of those the doubtful pairs."""
+    rng = np.random.default_rng([plan.seed, plan.held_out_meshes, number])
+    if not (kind := (TEST_KINDS if plan.held_out_meshes else KINDS)[number % len(KINDS)]):
         return []
     records = []
     for view, (rgb, whole) in enumerate(Lineups(rng, _furniture(plan)).shots(kind)):

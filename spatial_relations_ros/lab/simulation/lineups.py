@@ -1,4 +1,4 @@
-"""Scenes in which a stack and two things that only line up have the same boxes, towers, and seats."""
+"""Scenes in which a stack and two things that only line up have the same boxes; and towers, floors and seats."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from ...core.geometry.boxes import iou
+from ...core.geometry.boxes import iou, looks_stacked
 from ...core.records import Record
 from ...core.scene import Relation
 from .arrange import ITEMS, Arranger
@@ -19,7 +19,8 @@ from .render import Stage
 from .shapes import box_shape
 from .world import Camera, Shape, Thing, turn
 
-KINDS = ("pairs", "towers", "pairs", "pairs", "towers", "seats")  # The scenes take turns.
+KINDS = ("pairs", "towers", "pairs", "pairs", "floors", "seats")  # The scenes take turns.
+TEST_KINDS = ("pairs", "towers", "pairs", "pairs", "towers", "")
 _BASES = {"box": 5, "book": 2, "block": 3, "can": 2, "upturned_cup": 0.7, "plate": 0.5}
 _SEATS = re.compile(r"chair$|sofa|couch|bench$|bed$|stool$")
 _MIN_IOU, _PIXELS = 0.6, (12, 150)
@@ -28,7 +29,7 @@ Shots = Iterator[tuple[np.ndarray, Record]]
 
 class Lineups(Arranger):
     def shots(self, kind: str) -> Shots:
-        return {"pairs": self._pairs, "towers": self._towers, "seats": self._seats}[kind]()
+        return {"pairs": self._pairs, "towers": self._towers, "floors": self._floors, "seats": self._seats}[kind]()
 
     def _pairs(self) -> Shots:
         """Two pictures. Each couple is stacked in one, and lined up in the other."""
@@ -106,6 +107,31 @@ class Lineups(Arranger):
         ]
         yield from self._pictures(cameras, middle, 8 * side)
 
+    def _floors(self) -> Shots:
+        """Small things just behind low ones, or on them, with the boxes as they fall."""
+        rng, layout, size = self._rng, self._layout, self._rng.uniform(0.04, 0.1)
+        for _ in range(rng.integers(3, 6)):
+            sides = size * rng.uniform([1.5, 0.7, 0.1], [4, 2.5, 0.6])
+            slab = box_shape("book", (sides[0], sides[1], sides[2]), self._painter.any(0.4, 0.6))
+            shape = slab if rng.random() < 0.5 else self._make(_BASES | {"utensil": 2, "mesh": 3})
+            if not (front := layout.put(shape.scaled(sides[0] / shape.size.max()), GROUND, 5 * size)):
+                continue
+            if front.shape.platforms and rng.random() < 0.3:  # A book on a box may overhang it on all sides.
+                book = self._make({"book": 1})
+                book = book.scaled(front.shape.size[:2].max() * rng.uniform(0.8, 1.4) / book.size.max())
+                front = layout.put(book, front) or front
+            item = self._make(ITEMS | {"block": 7})
+            item = item.scaled(size * rng.uniform(0.6, 1.6) / item.size.max())
+            if front.shape.platforms and rng.random() < 0.35:
+                layout.put(item, front)
+                continue
+            x, rotation = front.centre[0] + rng.normal(0, 0.2) * front.shape.size[0], turn(2, rng.uniform(0, 6.3))
+            far = front.high[1] + item.size[:2].max() * rng.uniform(0.4, 1.2) + front.high[2] * rng.uniform(0, 2.5)
+            layout.put_at(item, rotation, np.array([x, far]), GROUND, GROUND.shape.platforms[0])
+        pixels, pitches = np.exp(rng.uniform(np.log(14), np.log(70), 3)), np.radians(rng.uniform(7, 35, 3))
+        cameras = [self._camera(size, *each, np.zeros(3), 0.25) for each in zip(pixels, pitches, strict=True)]
+        yield from self._pictures(cameras, np.zeros(3), 9 * size)
+
     def _seats(self) -> Shots:
         """What lies on a sofa or a shelf is inside its box, and is on it all the same."""
         rng, shape = self._rng, self._workshop.shelf(self._rng.uniform(1.6, 2.6))
@@ -133,12 +159,14 @@ class Lineups(Arranger):
             yield rgb, labelled_record(things, camera, labels, visible_boxes(everything, camera, owners))
         stage.close()
 
-    def _camera(self, size: float, pixels: float, pitch: float, target: np.ndarray | None = None) -> Camera:
+    def _camera(
+        self, size: float, pixels: float, pitch: float, target: np.ndarray | None = None, swing: float = 0.7
+    ) -> Camera:
         """One in which `size` spans so many pixels."""
         rng, fov = self._rng, np.radians(self._rng.uniform(38, 70))
         distance = min(max(size * 240 / np.tan(fov / 2) / pixels, 0.2), 5.5)
         aim = np.array([0, 0, size]) if target is None else target + rng.normal(0, 0.06 * distance, 3)
-        return Camera(aim, distance, np.pi / 2 + rng.uniform(-0.7, 0.7), pitch, rng.normal(0, 0.04), fov)
+        return Camera(aim, distance, np.pi / 2 + rng.uniform(-swing, swing), pitch, rng.normal(0, 0.04), fov)
 
 
 def only_doubtful(record: Record) -> Record:
@@ -146,11 +174,8 @@ def only_doubtful(record: Record) -> Record:
     said = {(r.subject, r.object): r.holds for r in record.relations if r.predicate == "on"}
     relations = []
     for subject in record.objects:
-        x0, y0, x1, y1 = subject.box
         for other in record.objects:
-            left, top, right, bottom = other.box
-            is_over = min(x1, right) - max(x0, left) > (x1 - x0) / 2 and y0 < top
             holds = said.get((subject.id, other.id), False)
-            if is_over and top - 0.15 * (y1 - y0) < y1 < bottom and holds is not None:
+            if looks_stacked(np.array(subject.box), np.array(other.box)) and holds is not None:
                 relations.append(Relation(subject.id, "on", other.id, holds=holds))
     return replace(record, relations=tuple(relations), complete=())

@@ -1,6 +1,6 @@
 """Whether adapting a model did more good than harm."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,27 @@ _ENOUGH_LABELS = 30  # with fewer, one changed answer moves F1 by more than that
 Table = Mapping[str, Scores]  # by predicate
 
 
+class Start:
+    """The weights before training. A model part of the way back to them forgets less (WiSE-FT, Wortsman et al.)."""
+
+    def __init__(self, model: RelationModel):
+        self._model, self._weights = model, self._copy_of(model)
+
+    def blender(self) -> Callable[[float], None]:
+        """Gives a function that keeps a share of the change from the start to the weights as they are now."""
+        trained = self._copy_of(self._model)
+
+        def keep(share: float) -> None:
+            blend = {name: self._weights[name].lerp(value, share) for name, value in trained.items()}
+            self._model.load_state_dict(blend, strict=False)
+
+        return keep
+
+    @staticmethod
+    def _copy_of(model: RelationModel) -> dict[str, torch.Tensor]:
+        return {name: value.clone() for name, value in learned_state(model).items() if value.is_floating_point()}
+
+
 class GeneralScenes:
     """The bundled simulated scenes, which show whether a model has forgotten what lies outside the user's rig."""
 
@@ -35,19 +56,10 @@ class GeneralScenes:
         plain = replace(recipe, data=tuple(replace(each, views=1) for each in recipe.data), augmentation=UNCHANGED)
         taught = make_feeds(plain, read_sources(plain), model, device, cache) if self._allowed < 100 else []
         self._taught = [replace(feed, validation=feed.training) for feed in taught]
-        self._start = {name: value.clone() for name, value in learned_state(model).items()}
         self._before = self._scores()
 
-    def limit_forgetting(self) -> dict[str, Any]:
-        """Move the weights back towards their start until little enough is lost, as in WiSE-FT (Wortsman et al.)."""
-        trained = {
-            name: value.clone() for name, value in learned_state(self._model).items() if value.is_floating_point()
-        }
-
-        def keep(share: float) -> None:
-            blend = {name: self._start[name].lerp(value, share) for name, value in trained.items()}
-            self._model.load_state_dict(blend, strict=False)
-
+    def limit_forgetting(self, keep: Callable[[float], None]) -> dict[str, Any]:
+        """Move the weights back towards their start until little enough is lost."""
         # The general scenes miss some of the loss on real ones. So what mends none of the user's labels is not kept.
         needed, least_errors = 1.0, self._errors()
         for share in reversed(_SHARES[1:]) if self._taught else ():

@@ -90,9 +90,11 @@ def shifted_features(batch: Batch, strength: float) -> Batch:
     """
     shifted = dict(batch)
     for name in (name for name in ("tokens", "zoom_tokens") if strength and name in batch):
-        tokens = batch[name].float()
+        tokens = batch[name].to(torch.float32, copy=True)
         mean = tokens.mean(1, keepdim=True)
-        shifted[name] = tokens + strength * torch.rand_like(mean[..., :1]) * (mean[torch.randperm(len(mean))] - mean)
+        shifted[name] = tokens.add_(
+            strength * torch.rand_like(mean[..., :1]) * (mean[torch.randperm(len(mean))] - mean)
+        )
     return shifted
 
 

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...core.errors import InputError
+from ...core.geometry.boxes import looks_stacked
 from ...core.predicates import UNKNOWN, columns
 from ...core.scene import MAX_OBJECTS
 from ...core.settings import suggestion
@@ -31,6 +32,7 @@ class Objective:
             weights *= counts.sum() / np.count_nonzero(counts) / np.maximum(counts, 1)
         self._weights = torch.tensor(weights, dtype=torch.float32, device=device)
         self._keep, self._lifted_weight = recipe.keep, recipe.lifted_weight
+        self._lined_up_weight = recipe.lined_up_weight
         self._columns = columns(model.spec.meanings)
         self._teacher = copy.deepcopy(model).eval() if recipe.keep else None
 
@@ -43,6 +45,11 @@ class Objective:
             weights = torch.where(known, 1.0, self._keep)
         if self._lifted_weight != 1:
             weights = weights * torch.where(self._is_lifted(labels, pairs), self._lifted_weight, 1.0)[:, None]
+        if self._lined_up_weight != 1 and {"on", "behind"} <= self._columns.keys():
+            on, behind = (labels[:, self._columns[name]] for name in ("on", "behind"))
+            subjects, others = (batch["boxes"][pairs[:, 0], pairs[:, end]] for end in (1, 2))
+            is_lined_up = (on == 0) & (behind == 1) & looks_stacked(subjects, others)
+            weights = weights * torch.where(is_lined_up, self._lined_up_weight, 1.0)[:, None]
         losses = functional.binary_cross_entropy_with_logits(logits.float(), targets, reduction="none")
         return (losses * weights * self._weights).sum() / weights.sum().clamp(min=1)
 

@@ -58,6 +58,7 @@ class Recipe:
     start_from: str = setting("", "A model to go on training, whose design replaces the six entries above.")
     warm_start: tuple[str, ...] = setting((), "Models whose fitting tensors are copied in first, one for each head.")
     keep: float = setting(0.0, "Weight of the starting model's own answers wherever there is no label.", (0, 100))
+    kept_change: float = setting(1.0, "Share of what training changed in the weights that the model keeps.", _SHARE)
     most_forgotten: float = setting(
         100.0,
         "Points of F1 that the bundled general scenes may lose. Beyond that, less of the change is kept.",
@@ -83,6 +84,9 @@ class Recipe:
     predicate_weights: dict[str, float] = setting({}, "Weights in the loss, by predicate.", (0, 1e6))
     lifted_weight: float = setting(
         1.0, "Weight in the loss of a subject that is on and in nothing, as if held.", (0, 1e6)
+    )
+    lined_up_weight: float = setting(
+        1.0, "Weight in the loss of a subject that is behind a thing, with its box as if on it.", (0, 1e6)
     )
     balance_predicates: bool = setting(False, "Weigh each predicate by the inverse of its frequency.")
     select: str = setting("last", "Which epoch to keep.", choices=("last", "accuracy", "ap"))

@@ -25,7 +25,7 @@ from ...core.predicates import EXCLUSIVE
 from ...models.locate import locate_model
 from ...models.runtimes.torch_runtime import choose_device
 from ...models.weights import learned_state, save_model
-from .adaptation import GeneralScenes
+from .adaptation import GeneralScenes, Start
 from .augment import shifted_features
 from .calibrate import calibrated
 from .epochs import Epoch, epoch_size
@@ -81,6 +81,7 @@ class Trainer:
             raise InputError(f"the data have changed since the run in {output} began; choose a new --output")
         torch.manual_seed(recipe.seed)
         self.model = initial_model(recipe, datasets).to(device).eval()
+        self._start = Start(self.model)
         self._feeds = make_feeds(recipe, datasets, self.model, device, cache or output / "features")
         if recipe.select != "last" and not any(feed.validation.examples for feed in self._feeds):
             raise InputError(
@@ -167,7 +168,8 @@ class Trainer:
     def _finish(self) -> dict[str, Any]:
         model = self.model
         model.load_state_dict(self._progress.best_state, strict=False)
-        general = self._general.limit_forgetting() if self._general else None
+        self._start.blender()(self._recipe.kept_change)
+        general = self._general.limit_forgetting(self._start.blender()) if self._general else None
         outputs = self._validate()
         if self._recipe.calibrate:
             model.spec = calibrated(model.spec, calibration_evidence(model.spec, self._feeds, outputs))

@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import softplus
 
 from ...core.predicates import CONVERSE, OVER, columns
 from ..spec import ModelSpec
@@ -66,32 +65,11 @@ class _Round(nn.Module):
         return pairs + self.out((mixed + heard[:, :, None, :width] + heard[:, None, :, width:]).relu())
 
 
-class _OnOrIn(nn.Module):
-    """The label of a support moves odds between `on` and `in`. Their sum stays as the pixels have it."""
-
-    def __init__(self, spec: ModelSpec, width: int):
-        super().__init__()
-        self.words = nn.Embedding(len(spec.vocabulary) + 1, width + 1, padding_idx=0)
-        nn.init.zeros_(self.words.weight)
-        self._on, self._in = (columns(spec.meanings)[name] for name in ("on", "in"))
-
-    def forward(self, logits: Tensor, pairs: Tensor, words: Tensor) -> Tensor:
-        of_support, planes = self.words(words)[:, None], list(logits.unbind(-1))
-        shift = (pairs * of_support[..., 1:]).sum(-1).float() + 10 * of_support[..., 0].float()
-        lead = planes[self._on] - planes[self._in]
-        planes[self._on] = planes[self._on] + softplus(-lead) - softplus(-lead - shift)
-        planes[self._in] = planes[self._in] + softplus(lead) - softplus(lead + shift)
-        return torch.stack(planes, -1)
-
-
 class PairGraph(nn.Module):
-    def __init__(self, spec: ModelSpec, width: int, rounds: int, words_settle: bool = False):
-        """With `words_settle`, labels only settle `on` against `in`. Otherwise they are features like any other."""
+    def __init__(self, spec: ModelSpec, width: int, rounds: int):
         super().__init__()
         self.objects = nn.Sequential(nn.Linear(12, width), nn.ReLU())
-        self.on_or_in = _OnOrIn(spec, width) if spec.vocabulary and words_settle else None
-        has_words = spec.vocabulary and not words_settle
-        self.words = nn.Embedding(len(spec.vocabulary) + 1, width, padding_idx=0) if has_words else None
+        self.words = nn.Embedding(len(spec.vocabulary) + 1, width, padding_idx=0) if spec.vocabulary else None
         if self.words is not None:
             nn.init.zeros_(self.words.weight)  # so that a word that training never shows changes nothing
         self.as_subject, self.as_object = nn.Linear(width, width), nn.Linear(width, width, bias=False)
@@ -118,10 +96,7 @@ class PairGraph(nn.Module):
         real = (valid[:, :, None] * valid[:, None] * (index[:, None] != index).to(valid.dtype))[..., None]
         for exchange in self.rounds:
             pairs = exchange(pairs, real)
-        normed = self.logits[0](pairs)
-        logits = self.logits[1](normed).float()
-        logits = logits if self.on_or_in is None else self.on_or_in(logits, normed, batch["words"])
-        return self._tied(logits)[asked[:, 0], asked[:, 1], asked[:, 2]]
+        return self._tied(self.logits(pairs).float())[asked[:, 0], asked[:, 1], asked[:, 2]]
 
     def _tied(self, logits: Tensor) -> Tensor:
         """Make converses agree by construction."""

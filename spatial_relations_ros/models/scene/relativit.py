@@ -122,7 +122,6 @@ class SceneRelatiViT(RelationModel):
         rounds: int = 3,
         dropout: float = 0.3,
         heads: int = 1,
-        words_settle: bool = False,
     ):
         super().__init__(spec)
         self.encoder = FrozenEncoder(create_backbone(spec.backbone), spec)
@@ -135,8 +134,7 @@ class SceneRelatiViT(RelationModel):
             raise ModelError(f"`coarse` must be a share from 0 to 1, not {setup.coarse}")
         self.common = CommonFeatures(setup, patch)
         self.heads = nn.ModuleList(
-            _Head(spec, channels, self.common, PairGraph(spec, width, rounds, words_settle), dropout)
-            for _ in range(heads)
+            _Head(spec, channels, self.common, PairGraph(spec, width, rounds), dropout) for _ in range(heads)
         )
 
     @property
