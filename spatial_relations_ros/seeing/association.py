@@ -75,13 +75,16 @@ def associate(tracks: list[TrackState], detections: Detections, picture: Picture
     is_labelled = np.array([bool(track.label) for track in tracks])
     order = np.lexsort((-scores[rows, columns], ~is_labelled[rows]))
     matches, taken = dict[int, tuple[int, float]](), set[int]()
-    claims = {row: track.box for row, track in enumerate(tracks) if track.is_resting or track.is_covered}
+    # A track claims its own box while it rests, and then the one that it is matched with.
+    claims = np.array([track.box for track in tracks])
+    meets = (shared_areas(detections.boxes, claims) > 0) & [track.is_resting or track.is_covered for track in tracks]
     for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
         if row in matches or column in taken:
             continue
-        box, rivals = detections.boxes[column], claims.items()
-        if all(other == row or _may_share(tracks[row], box, tracks[other], claim) for other, claim in rivals):
+        box, rivals = detections.boxes[column], meets[column].nonzero()[0].tolist()
+        if all(other == row or _may_share(tracks[row], box, tracks[other], claims[other]) for other in rivals):
             matches[row], claims[row] = (column, float(scores[row, column])), box
+            meets[:, row] = shared_areas(box[None], detections.boxes)[0] > 0
             taken.add(column)
     return matches
 
@@ -218,9 +221,9 @@ def _min_similarity(track: TrackState, box: np.ndarray, picture: Picture) -> flo
 
 def _may_share(track: TrackState, box: np.ndarray, other: TrackState, other_box: np.ndarray) -> bool:
     """Two things share no box, unless following has brought them together, as a cup and its saucer."""
-    if (track.label and not other.label) or not (after := iou(box, other_box)):
+    if track.label and not other.label:
         return True
-    before = iou(track.box, other.box)
+    before, after = iou(track.box, other.box), iou(box, other_box)
     if other.label:
         both, own = (
             np.append(np.minimum(track.box, other_box)[:2], np.maximum(track.box, other_box)[2:]),

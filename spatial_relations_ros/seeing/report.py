@@ -1,5 +1,6 @@
 """Which of the tracker's tracks a view tells the world of, and what it says of each."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -53,21 +54,13 @@ def reported_tracks(tracker: Tracker, settings: FollowSettings, size: tuple[int,
 
 def offers(tracker: Tracker, settings: FollowSettings) -> list[tuple[str, np.ndarray]]:
     """For each label that is missing or doubtful, the boxes of its likeliest things, for the user to choose from."""
+    is_sure = {t: t.label and t.evidence.probabilities.get(t.label, 0) >= DOUBTFUL_LABEL for t in tracker.tracks}
+    sure = Counter(track.label for track in tracker.tracks if is_sure[track])
+    doubtful = sorted((t for t in tracker.tracks if t.is_visible and not is_sure[t]), key=lambda t: -t.objectness)
     found: list[tuple[str, np.ndarray]] = []
-    for label in settings.labels:
-        sure = sum(
-            t.label == label and t.evidence.probabilities.get(label, 0) >= DOUBTFUL_LABEL for t in tracker.tracks
-        )
-        if sure >= settings.counts.get(label, 1):
-            continue
-        tracks = [
-            track
-            for track in tracker.tracks
-            if track.is_visible
-            and label not in track.evidence.rejected
-            and (not track.label or track.evidence.probabilities.get(track.label, 0) < DOUBTFUL_LABEL)
-        ]
-        tracks.sort(key=lambda track: (-track.evidence.logits.get(label, -np.inf), -track.objectness))
+    for label in (label for label in settings.labels if sure[label] < settings.counts.get(label, 1)):
+        tracks = [track for track in doubtful if label not in track.evidence.rejected]
+        tracks.sort(key=lambda track: -track.evidence.logits.get(label, -np.inf))
         boxes: list[np.ndarray] = []
         for track in tracks:
             if len(boxes) < _OFFERS and all(iou(track.box, box) < NUMBERS.max_iou for box in boxes):

@@ -28,7 +28,7 @@ from spatial_relations_ros.lab.training import trainer
 from spatial_relations_ros.lab.training.adaptation import verdict
 from spatial_relations_ros.lab.training.augment import shifted_features, vary_view
 from spatial_relations_ros.lab.training.calibrate import calibrated
-from spatial_relations_ros.lab.training.objective import make_optimiser
+from spatial_relations_ros.lab.training.objective import Objective, make_optimiser
 from spatial_relations_ros.lab.training.recipe import Augmentation, Recipe, Source, read_recipe
 from spatial_relations_ros.lab.training.setup import initial_model, read_sources
 from spatial_relations_ros.models.locate import locate_model
@@ -112,6 +112,31 @@ def test_a_warm_start_may_name_a_shipped_model(toy_data):
     recipe = Recipe("scene_boxes", warm_start=("boxes",))
     weights = initial_model(recipe, [read_dataset(toy_data)]).state_dict()["graph.mix.weight"]
     assert np.array_equal(weights, load_file(ROOT / "resource/weights/boxes.safetensors")["graph.mix.weight"])
+
+
+def test_a_share_of_the_change_is_kept_also_by_a_run_that_resumes(toy_data, tmp_path):
+    def weights(name, share):
+        recipe = Recipe(
+            "scene_boxes", warm_start=("boxes",), data=(Source(str(toy_data)),), epochs=1, kept_change=share
+        )
+        trainer.train(recipe, tmp_path / name, "cpu")
+        return load_file(tmp_path / name / "model.safetensors")["graph.mix.weight"]
+
+    start, whole = load_file(ROOT / "resource/weights/boxes.safetensors")["graph.mix.weight"], weights("whole", 1)
+    assert np.abs(whole - start).max() > 1e-4
+    for _ in range(2):
+        assert np.allclose(weights("part", 0.25), start + 0.25 * (whole - start), atol=1e-6)
+
+
+@pytest.mark.parametrize(("box", "ratio"), [([0.4, 0.3, 0.5, 0.5], 3), ([0.8, 0.3, 0.9, 0.5], 1)])
+def test_only_a_thing_that_lines_up_weighs_more(box, ratio):
+    model = SimpleNamespace(spec=ModelSpec("scene_boxes", PREDICATES, PREDICATES))
+    logits, labels = torch.zeros(2, len(PREDICATES), requires_grad=True), torch.zeros(2, len(PREDICATES))
+    labels[0, PREDICATES.index("behind")] = 1
+    batch, pairs = {"boxes": torch.tensor([[box, [0.3, 0.48, 0.6, 0.7]]])}, torch.tensor([[0, 0, 1], [0, 1, 0]])
+    Objective(Recipe(lined_up_weight=3), model, [], "cpu")(logits, labels, batch, pairs).backward()
+    far, near = logits.grad[:, PREDICATES.index("on")]
+    assert far / near == pytest.approx(ratio)
 
 
 def test_the_rate_decays_block_by_block(toy_data):

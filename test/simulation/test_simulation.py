@@ -1,8 +1,10 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 from helpers import assert_obeys_rules
 
-from spatial_relations_ros.core.geometry.boxes import overlaps
+from spatial_relations_ros.core.geometry.boxes import looks_stacked, overlaps
 from spatial_relations_ros.core.predicates import PREDICATES, UNKNOWN
 from spatial_relations_ros.lab.datasets.readers import read_dataset
 from spatial_relations_ros.lab.simulation.arrange import Arranger, random_camera
@@ -150,6 +152,17 @@ def test_simulate_is_seeded_resumable_and_covers_every_predicate(cli, fails, tmp
     assert sum((example.labels == 1).sum((0, 1)) for example in examples).min() >= 10
     for example in examples:
         assert_obeys_rules(example.labels == 1)
+
+
+def test_line_ups_have_stacks_and_things_that_only_look_stacked(cli, tmp_path):
+    assert cli("simulate", tmp_path, "--lineups", "--scenes", 6, "--no-furniture", "--workers", 1)[0] == 0
+    doubtful = [
+        example.labels[upper, lower, PREDICATES.index("on")]
+        for example in read_dataset(tmp_path).examples
+        for upper, lower in permutations(range(len(example.boxes)), 2)
+        if looks_stacked(example.boxes[upper], example.boxes[lower])
+    ]
+    assert min(doubtful.count(0), doubtful.count(1)) >= 5
 
 
 def test_the_halves_of_a_contrastive_pair_have_like_boxes_and_opposite_labels(cli, tmp_path):
