@@ -1,7 +1,7 @@
 """A decoded video frame as a player shows it: upright, with square pixels, and in ordinary colours."""
 
-from fractions import Fraction
 from functools import cache
+from typing import SupportsFloat
 
 import av
 import cv2
@@ -14,8 +14,8 @@ _WHITE_NITS = 203  # What an ordinary picture's white is shown at, by ITU-R BT.2
 _BT2020_TO_BT709 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])
 
 
-def upright_pixels(frame: av.VideoFrame, aspect: Fraction | None) -> np.ndarray:
-    check_size(width := round(frame.width * (aspect or 1)), frame.height)
+def upright_pixels(frame: av.VideoFrame, aspect: SupportsFloat | None) -> np.ndarray:
+    check_size(width := round(frame.width * float(aspect or 1)), frame.height)
     curve = getattr(frame, "color_trc", 0)  # PyAV has it from version 15.
     rgb = frame.to_ndarray(format="rgb48le" if curve in (_PQ, _HLG) else "rgb24", width=width, height=frame.height)
     rgb = _tone_mapped(rgb, curve) if curve in (_PQ, _HLG) else rgb

@@ -19,6 +19,8 @@ _CONTAINERS = ".mp4 .m4v .mov .avi .mkv .webm .mpg .mpeg .mts .m2ts .ts .wmv .3g
 _BARE_STREAMS = ".h264 .264 .h265 .265 .hevc .mjpeg .mjpg .ivf .y4m"
 VIDEO_SUFFIXES = (*_CONTAINERS.split(), *_BARE_STREAMS.split())
 _SLACK_NS = SECOND // 1000
+# Before PyAV 19, a tag that is not UTF-8 is an error unless we say so. From 19 on, the argument is one.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 TimedFrame = tuple[int, np.ndarray | InputError]  # nanoseconds from the start, and the RGB or why it cannot be read
 
 
@@ -50,9 +52,7 @@ class Footage:
         check_downloaded(self.path)
         try:
             # Only files: a playlist under a video's name must not make us fetch anything.
-            container = av.open(
-                str(self.path.resolve()), options={"protocol_whitelist": "file"}, metadata_errors="ignore"
-            )
+            container = av.open(str(self.path.resolve()), options={"protocol_whitelist": "file"}, **ANY_TAGS)
         except av.FFmpegError as error:
             raise self._undecodable() from error
         with container:

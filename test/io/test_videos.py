@@ -44,6 +44,13 @@ def test_white_stays_white_in_hdr(tmp_path, curve, white):
     assert frame.min() > 240
 
 
+def test_a_tag_that_is_not_utf_8_does_no_harm(tmp_path):
+    data = (path := write_video(tmp_path / "v.mkv", [picture(64, 48)] * 3)).read_bytes()
+    assert b"Lavf" in data
+    path.write_bytes(data.replace(b"Lavf", "Café".encode("latin-1")))
+    assert len(list(Footage(path).frames())) == 3
+
+
 def test_a_video_that_was_not_downloaded_is_called_so(tmp_path):
     (tmp_path / "v.mp4").write_text("version https://git-lfs.github.com/spec/v1\n")
     for name, words in (("v.mp4", "git lfs pull"), ("w.mp4", "is missing")):

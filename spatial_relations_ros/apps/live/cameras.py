@@ -11,6 +11,7 @@ import numpy as np
 
 from ...core.errors import InputError
 from ...io.video_pixels import upright_pixels
+from ...io.videos import ANY_TAGS
 
 _RETRY_SECONDS, _REFUSED_SECONDS, _STREAM_TIMEOUT = 1.0, 60.0, 5.0
 # RTSP asks for UDP first, which seldom gets through a firewall.
@@ -64,7 +65,7 @@ class LiveCamera:
             camera.release()
 
     def _stream(self) -> Iterator[np.ndarray]:
-        with av.open(self._source, timeout=_STREAM_TIMEOUT, options=_STREAM_OPTIONS) as container:
+        with av.open(self._source, timeout=_STREAM_TIMEOUT, options=_STREAM_OPTIONS, **ANY_TAGS) as container:
             stream = container.streams.video[0]
             for frame in container.decode(stream):
                 yield upright_pixels(frame, stream.sample_aspect_ratio)
