@@ -29,7 +29,8 @@ from .tracker import Tracker
 Runner = Callable[[Callable[[], Any]], "Future[Any]"]
 _MAX_CATCH_UP = 30  # Frames.
 _CALM_PERIODS = 3  # While every object is at rest, the finder only watches for new ones, and this much less often.
-_OFFLINE_CALM_PERIODS = 8  # The same in a recording whose labels have all been found.
+# The same in a recording, before and after all labels are found. One divides the other, so runs share keyframes.
+_OFFLINE_CALM_PERIODS = 4, 8
 _EAGER_NS = 3 * SECOND  # A thing that went out of sight is looked for at the full rate for this long.
 _SETTLING_KEYFRAMES = 2  # After the last change, one shows that a newcomer is still, and one labels it.
 
@@ -187,8 +188,8 @@ class Follower:
                 return
             is_late = pending.is_late
             self._take_answer(pending)
-        wait = period * (self._periods_to_wait(picture) if has_news else 1)
-        if (has_news or self._owed_keyframes) and self._schedule.is_due(question, wait, is_late):
+        wait = self._periods_to_wait(picture) if has_news else 1
+        if (has_news or self._owed_keyframes) and self._schedule.is_due(question, wait, is_late, self.is_offline):
             is_first = self._looks_hard or not self.has_looked or not self._sought >= set(self.settings.labels)
             self._sought = set(self.settings.labels)
             owed = _SETTLING_KEYFRAMES if has_news else self._owed_keyframes - 1
@@ -207,7 +208,7 @@ class Follower:
         tracks = self.tracker.tracks
         if not all(_is_calm(track, picture, self.is_offline) for track in tracks):
             return 1
-        return _OFFLINE_CALM_PERIODS if self.is_offline and self.found >= set(self.settings.labels) else _CALM_PERIODS
+        return _OFFLINE_CALM_PERIODS[self.found >= set(self.settings.labels)] if self.is_offline else _CALM_PERIODS
 
     def _take_answer(self, pending: _Pending) -> None:
         self._pending, self.has_looked = None, True
