@@ -48,7 +48,7 @@
 /**/detector_node:
   ros__parameters:
     min_score: 0.7            # for a detector with fixed classes
-    # min_confidence: 0.6     # how sure it must be of one of your classes
+    # min_confidence: 0.7     # how sure it must be of one of your classes
     # For example:
     # classes: [cup, saucer, table]
     # present: [cup, cup, saucer]   # what is known to be there, once for each thing

@@ -16,7 +16,7 @@ from .shortlist import are_one_thing
 class AssignmentNumbers:
     same_box_iou: float = setting(0.6, "At which two labels compete for a thing. More lets doubles in.", (0.4, 0.9))
     same_box_iou_surface: float = setting(0.8, "The same, between a surface and a thing on it.", (0.6, 0.95))
-    hidden_logit: float = setting(-3.0, "That a present thing is not in view. More leaves it unnamed.", (-7, 0))
+    hidden_logit: float = setting(-2.0, "That a present thing is not in view. More leaves it unnamed.", (-7, 0))
     lost_logit: float = setting(-0.5, "That a lost track still is one. More delays its return.", (-3, 3))
     incumbent_logit: float = setting(1.0, "Added for a track that has the label. More keeps mistakes.", (0, 4))
     sharpness: float = setting(1.6, "Factor on logits where they compete. More names near ties.", (1, 3))

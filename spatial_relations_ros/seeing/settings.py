@@ -27,7 +27,7 @@ class FollowSettings:
         (), "Things of which at least one is very likely there. `judge` puts its goals' here.", live=True, text=True
     )
     min_confidence: float = setting(
-        0.6, "How probable it must be that a box has one of the `classes`, before it counts.", (0.01, 1), live=True
+        0.7, "How probable it must be that a box has one of the `classes`, before it counts.", (0.01, 1), live=True
     )
     look_period: float = setting(
         0.5,
