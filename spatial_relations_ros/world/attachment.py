@@ -27,6 +27,7 @@ class AttachmentNumbers:
     still_box_sizes: float = setting(0.1, "Within which a still thing stays. More ends slow carries.", (0.05, 0.2))
     place_delay_s: float = setting(1.0, "Of stillness that puts a thing down. More delays places.", (0.4, 2.0))
     place_delay_in_gripper_s: float = setting(1.2, "The same, with an arm at it and a support under it.", (0.4, 2.0))
+    min_support_in_gripper: float = setting(0.85, "How probable that support must be. More delays places.", (0.5, 0.99))
     contact_timeout_s: float = setting(0.6, "With no arm at a thing, until they have parted.", (0.2, 1.5))
     support_delay_s: float = setting(0.3, "For which a new support must show. More misses a quick drop.", (0.1, 1.0))
     missing_s: float = setting(2.0, "Until a missing, followed thing has moved. More keeps stale facts.", (1.0, 10.0))
@@ -53,13 +54,13 @@ class Attachment:
     ) -> None:
         """`seen` has the object of each of the view's tracks."""
         now, (on, inside, above) = view.stamp_ns, _holding(view, seen)
-        is_supported, is_related = (on | inside).any(1), _is_related(view)
-        raised = [thing for thing, is_raised in zip(seen, above.any(1) & ~is_supported, strict=True) if is_raised]
+        support, is_related = _support_probabilities(view, on | inside), _is_related(view)
+        raised = [thing for thing, is_raised in zip(seen, above.any(1) & (support == 0), strict=True) if is_raised]
         self._gripper_ns = now if view.grippers else self._gripper_ns
         for position, thing in enumerate(seen):
             assert thing.path
             if not thing.track.is_surface:
-                self._judge_motion(thing, thing.path, is_supported[position], thing in raised, seen)
+                self._judge_motion(thing, thing.path, support[position], thing in raised, seen)
             parent = thing.parent
             if (
                 thing.is_held
@@ -181,15 +182,16 @@ class Attachment:
         self.signals.release(thing)
 
     def _judge_motion(
-        self, thing: WorldObject, path: Path, is_supported: bool, is_raised: bool, seen: Sequence[WorldObject]
+        self, thing: WorldObject, path: Path, support: float, is_raised: bool, seen: Sequence[WorldObject]
     ) -> None:
-        numbers, now, still = self.numbers, path.seen_ns, path.still_s
+        numbers, now, still, is_supported = self.numbers, path.seen_ns, path.still_s, support > 0
         path.touched_ns = now if thing.track.is_touched else path.touched_ns
         is_away = path.is_away(thing.track, numbers.min_lift_box_sizes)
         is_far = is_away and path.is_away(thing.track, numbers.min_slide_box_sizes)
         thing.moved_ns, path.away_ns = now if is_far else thing.moved_ns, now if is_away else path.away_ns
         if thing.is_carried and now - path.touched_ns < numbers.contact_timeout_s * SECOND:
-            rests = is_supported and still > numbers.place_delay_in_gripper_s
+            # A thing that hovers in a gripper looks much like one that rests, so a bare decision is too little.
+            rests = support > numbers.min_support_in_gripper and still > numbers.place_delay_in_gripper_s
         else:
             rests = still > 0 and not is_raised and (is_supported or still >= numbers.place_delay_s)
         if rests:
@@ -273,6 +275,12 @@ def _holding(view: View, seen: Sequence[WorldObject]) -> list[np.ndarray]:
         holds[..., column[name]] & is_sure if name in column else np.zeros((len(seen),) * 2, bool)
         for name in ("on", "in", "above")
     ]
+
+
+def _support_probabilities(view: View, rests_on: np.ndarray) -> np.ndarray:
+    """For each thing, that of its likeliest support or container, and 0 if it has none."""
+    is_resting = np.isin(view.prediction.meanings, ("on", "in"))
+    return np.nan_to_num(view.prediction.probabilities).max((1, 2), where=rests_on[..., None] & is_resting, initial=0)
 
 
 def _is_related(view: View) -> np.ndarray:

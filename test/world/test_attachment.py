@@ -24,11 +24,11 @@ REST = {
 PARKED = ((560, 0, 640, 80),)  # A gripper that is in view, and far from everything.
 
 
-def show(world, *true, motion=None, grippers=PARKED, blindness="", touched=(), predicted=(), **boxes):
+def show(world, *true, motion=None, grippers=PARKED, blindness="", touched=(), predicted=(), chance=0.95, **boxes):
     """One frame. An object's box is where it rests unless it is given, and None hides it."""
     boxes = {name: box for name, box in (REST | boxes).items() if box}
     world.seconds += 0.1
-    scene = scene_of(at(world.seconds), list(boxes), true)
+    scene = scene_of(at(world.seconds), list(boxes), true, chance=chance)
     objects = tuple(replace(item, box=tuple(map(float, boxes[item.id]))) for item in scene.objects)
     objects = tuple(replace(o, is_touched=o.id in touched, is_measured=o.id not in predicted) for o in objects)
     motion = np.eye(3) if motion is None else motion
@@ -143,6 +143,18 @@ def test_a_thing_that_is_held_still_stays_held_while_the_arm_is_with_it(world):
     for _ in range(20):
         show(world, ball=shifted("ball", 100, -100))
     assert world.truth("ball_1 held") == FALSE
+
+
+@pytest.mark.parametrize(("chance", "held"), [(0.75, TRUE), (0.95, FALSE)])
+def test_a_thing_in_the_gripper_is_put_down_only_on_a_sure_support_or_when_the_arm_leaves(world, chance, held):
+    carry(world, (0, 0), (100, -100))
+    carry(world, (100, -100), (400, -48))
+    for _ in range(40):
+        show(world, "ball on can", ball=shifted("ball", 400, -48), touched=["ball"], chance=chance)
+    assert (world.truth("ball_1 held"), world.truth("ball_1 on can_1") == TRUE) == (held, held == FALSE)
+    for _ in range(20):
+        show(world, "ball on can", ball=shifted("ball", 400, -48), chance=chance)
+    assert (world.truth("ball_1 held"), world.truth("ball_1 on can_1")) == (FALSE, TRUE)
 
 
 def test_a_missed_grasp_holds_nothing_and_what_the_gripper_hides_is_unknown(world):
