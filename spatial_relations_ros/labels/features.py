@@ -20,7 +20,7 @@ _NEIGHBOURS = 10
 _IN_CROP = 0.3  # share of the smaller of two boxes that lies in the other
 _ALIKE = 0.4, 0.65  # cosines between which two crops go from being of two kinds to being of one
 _LIKELY_LOGIT = -0.5  # about 0.6, once calibrated
-_CLOSE_LOGITS = 0.75  # A label this far behind another counts against it in full, and one twice as far not at all.
+_CLOSE_LOGITS = 0.75  # A label that ties with another counts against it in full, and one this far behind not at all.
 _RULED_OUT = -6.0
 _MAX_RIVAL_PENALTY = 2.0  # the most that a logit loses to a surer box
 _TWINS_LEAD = 1.0  # the logits by which one of two overlapping twins may well be surer
@@ -91,7 +91,7 @@ class Labels:
         is_near = ~is_apart & (overlaps(boxes, boxes) < 0.8)
         is_explained = (is_near[..., None] & (logits[None] > np.maximum(logits[:, None], 0))).any(1)
         # Each logit has met the everyday words already. So a label that is far behind would count twice.
-        is_close = np.clip(2 - (logits[..., None] - logits[:, None]) / _CLOSE_LOGITS, 0, 1)
+        is_close = np.clip(1 - (logits[..., None] - logits[:, None]) / _CLOSE_LOGITS, 0, 1)
         chosen = logits - np.log1p(((np.exp(logits) * ~is_explained)[:, None] * self.compete * is_close).sum(-1))
         chosen -= _MAX_RIVAL_PENALTY * _rival_penalty(chosen, is_apart, self._alike(crops)) * np.logical_not(is_counted)
         # A second choice that shares its place and label with a first one is a part of that thing, or a loose box.
