@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from spatial_relations_ros.labels.assignment import given_presence
+from spatial_relations_ros.labels.assignment import NUMBERS, given_presence
 from spatial_relations_ros.labels.colours import colour_logits
 from spatial_relations_ros.labels.features import Labels
 from spatial_relations_ros.labels.shortlist import shortlist
@@ -96,7 +96,14 @@ def test_what_is_present_goes_to_so_many_things_and_a_poor_fit_stays_unnamed():
     assert (chances([[-1], [-4], [-4]], [1]) > 0.7).ravel().tolist() == [True, False, False]
     assert (chances([[2], [2], [-1]], [2]) > 0.7).ravel().tolist() == [True, True, False]
     assert chances([[-6], [-7]], [1]).max() < 0.1
-    assert chances([[0], [0]], [1]).ravel() == pytest.approx([0.5, 0.5], abs=0.01)
+    hidden = np.exp(NUMBERS.sharpness * NUMBERS.hidden_logit)
+    assert chances([[0], [0]], [1]).ravel() == pytest.approx([1 / (2 + hidden)] * 2)
+
+
+def test_the_boxes_of_one_thing_count_together_for_a_label_that_is_present():
+    boxes = np.array([[0, 0, 50, 50], [2, 2, 52, 52], [100, 0, 150, 50]], float)
+    first, _, other = expit(given_presence(np.array([[0.1], [0], [0]]), boxes, [1], [0])).ravel()
+    assert first > 0.6 > 0.4 > other
 
 
 def test_a_label_that_only_one_thing_fits_leaves_the_other_label_to_the_other_thing():
