@@ -30,7 +30,6 @@ class PhotoNumbers:
         -0.5, "For each thing on another, before any photo. More stacks the unseen.", (-3, 0)
     )
     sure_margin: float = setting(3.0, "Logits by which a support must be the best. Less is sure more often.", (1, 10))
-    edge_share: float = setting(0.015, "Of the frame, within which a box is cut by its edge.", (0.005, 0.05))
 
 
 NUMBERS = PhotoNumbers()
@@ -99,18 +98,16 @@ def support_scores(views: Sequence[Sightings]) -> np.ndarray:
     for view in views:
         sure = np.array([thing.score if thing else 0.0 for thing in view.things])
         boxes = np.array([thing.box if thing else (0, 0, 0, 0) for thing in view.things])
-        margins = np.concatenate([boxes[:, :2], view.size - boxes[:, 2:]], 1) / np.tile(view.size, 2)
-        is_cut = margins < NUMBERS.edge_share
+        room = np.array([boxes[:, 1], view.size[1] - boxes[:, 3]]) / np.maximum(boxes[:, 3] - boxes[:, 1], 1)
         resting = np.nan_to_num(view.chances[..., ON] + view.chances[..., IN]).clip(0, 1)
         alone = np.maximum(1 - resting.sum(1), NUMBERS.least_chance)
         odds = np.maximum(resting, NUMBERS.least_chance) / alone[:, None]
-        # What a thing rests on, and what rests on it, are in the picture too, unless its edge cuts them off.
-        unseen_support = np.where(is_cut[:, 3], 1, NUMBERS.hidden_chance)[:, None]
-        unseen_load = np.where(is_cut[:, 1], 1, NUMBERS.hidden_chance)[None]
+        # A neighbour above or below goes unseen as far as the picture's edge would cut off one of the thing's own size.
+        unseen_load, unseen_support = np.clip(1 - room, NUMBERS.hidden_chance, 1)
         subject, support = sure[:, None], sure[None]
         scores[:, :-1] += np.log(
             subject * support * odds
-            + subject * (1 - support) * unseen_support
+            + subject * (1 - support) * unseen_support[:, None]
             + (1 - subject) * support * unseen_load
             + (1 - subject) * (1 - support)
         )
