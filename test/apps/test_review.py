@@ -254,3 +254,14 @@ def test_frames_in_subfolders_with_no_word_on_being_checked_can_be_trained_on(tm
     frames.edit(frames.frames[0], {"action": "confirm"})
     assert {r.predicate for r in frames.frames[0].record.relations if r.holds} == {"on", "right_of"}
     assert read_dataset(tmp_path).examples[0].labels[0, 1, 0] == 1
+
+
+def test_the_picture_stays_under_the_pointer_when_saving_fails(server, browser):
+    browser.get(server.url)
+    browser.shows("(55%)")
+    before, server.is_down = browser.all("#picture")[0].rect, True
+    browser.type("1")
+    browser.shows("the program has stopped")
+    during, server.is_down = browser.all("#picture")[0].rect, False
+    browser.shows("Saved.")
+    assert during == before
