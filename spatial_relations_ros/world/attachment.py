@@ -279,8 +279,9 @@ def _holding(view: View, seen: Sequence[WorldObject]) -> list[np.ndarray]:
 
 def _support_probabilities(view: View, rests_on: np.ndarray) -> np.ndarray:
     """For each thing, that of its likeliest support or container, and 0 if it has none."""
-    is_resting = np.isin(view.prediction.meanings, ("on", "in"))
-    return np.nan_to_num(view.prediction.probabilities).max((1, 2), where=rests_on[..., None] & is_resting, initial=0)
+    column = columns(view.prediction.meanings)
+    resting = view.prediction.probabilities[..., [column[name] for name in ("on", "in") if name in column]]
+    return np.nan_to_num(resting).max((1, 2), where=rests_on[..., None], initial=0)
 
 
 def _is_related(view: View) -> np.ndarray:
