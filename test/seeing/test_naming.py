@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from spatial_relations_ros.labels.assignment import NUMBERS, given_presence
+from spatial_relations_ros.labels.assignment import given_presence
 from spatial_relations_ros.labels.colours import colour_logits
 from spatial_relations_ros.labels.features import Labels
 from spatial_relations_ros.labels.shortlist import shortlist
@@ -96,8 +96,7 @@ def test_what_is_present_goes_to_so_many_things_and_a_poor_fit_stays_unnamed():
     assert (chances([[-1], [-4], [-4]], [1]) > 0.7).ravel().tolist() == [True, False, False]
     assert (chances([[2], [2], [-1]], [2]) > 0.7).ravel().tolist() == [True, True, False]
     assert chances([[-6], [-7]], [1]).max() < 0.1
-    hidden = np.exp(NUMBERS.sharpness * NUMBERS.hidden_logit)
-    assert chances([[0], [0]], [1]).ravel() == pytest.approx([1 / (2 + hidden)] * 2)
+    assert chances([[0], [0]], [1]).ravel() == pytest.approx([0.4852461] * 2)  # The rest is that it is hidden.
 
 
 def test_the_boxes_of_one_thing_count_together_for_a_label_that_is_present():
