@@ -101,6 +101,11 @@ class LabelEvidence:
         rejected = self.rejected | {self.label} if for_good else self.rejected
         return replace(self, label="", is_shown=False, crops=self.crops[-1:], rejected=rejected)
 
+    def allowing(self, label: str) -> "LabelEvidence":
+        """The label is no longer rejected. The crops lose their logits of it, so that the newest is scored again."""
+        crops = (replace(c, logits={word: z for word, z in c.logits.items() if word != label}) for c in self.crops)
+        return replace(self, crops=tuple(crops), rejected=self.rejected - {label})
+
     def bears_out_label(self, labels: Sequence[str], min_confidence: float) -> bool:
         """False once its label has become unlikely, or another is sure and has clearly overtaken it."""
         own = self.probabilities.get(self.label, 0.0) if self.label in labels else 0.0

@@ -1,6 +1,6 @@
 """What the user showed or rejected, as evidence on whatever looks like it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -22,6 +22,7 @@ class ExampleNumbers:
 
 
 NUMBERS = ExampleNumbers()
+ShownInView = Sequence[tuple[str, np.ndarray]]  # The label and the box of each shown thing that is visible.
 UNLIKELY_LOGIT = -10.0
 _SAME_PLACE = 0.2  # The overlap from which two crops show much the same.
 _CONTEXT, _MAX_SIDE = 1.4, 320  # A cutout has more context than the checker's crop, and twice its pixels.
@@ -70,7 +71,9 @@ class Taught:
         shown = [each.embedding() for each in self._all if each.is_one and each.label == label.casefold()]
         return float(max(np.array(shown) @ self._checker().embed(rgb, box[None])[0])) if shown else 1.0
 
-    def corrected(self, rows: list[dict[str, float]], crops: np.ndarray, boxes: np.ndarray) -> list[dict[str, float]]:
+    def corrected(
+        self, rows: list[dict[str, float]], crops: np.ndarray, boxes: np.ndarray, in_view: ShownInView
+    ) -> list[dict[str, float]]:
         """The logits of each box. The user's word wins, and a later one over an earlier."""
         results = [dict(logits) for logits in rows]
         for each in self._all:
@@ -78,8 +81,11 @@ class Taught:
             has_its_shape = np.abs([_aspect(box) - each.aspect for box in boxes]) < -np.log(NUMBERS.same_shape)
             cosines = crops @ each.embedding()
             is_same = has_its_shape & (cosines > NUMBERS.same_cosine)
-            # A saucer's crop also shows the cup on it. So of the boxes at one place, only the likest is the example.
+            # A saucer's crop also shows the cup on it. So of the boxes at one place, only the likest is the example,
+            # and none is where the shown thing itself is being followed.
             is_beaten = ((overlaps(boxes, boxes) > _SAME_PLACE) & is_same & (cosines > cosines[:, None])).any(1)
+            own = np.reshape([box for label, box in in_view if label.casefold() == each.label], (-1, 4))
+            is_beaten |= (overlaps(boxes, own) > _SAME_PLACE).any(1)
             for row in np.flatnonzero(~(is_beaten & each.is_one)).tolist():
                 results[row] = _corrected(results[row], rows[row], each, cosines[row], is_same[row])
         return results

@@ -10,7 +10,7 @@ from ..models.finders.proposals import Proposals
 from ..models.siglip.checker import Checker
 from .colours import NUMBERS as COLOURS
 from .colours import colour_logits, colours_in
-from .examples import Taught
+from .examples import ShownInView, Taught
 from .features import WHOLE, Labels, checker_features, gate_features
 from .shortlist import LEAST_GATE_LOGIT, shortlist
 from .weights import NamingWeights
@@ -65,7 +65,9 @@ class LabelScorer:
         boxes = proposals.boxes[rows]
         return Shortlist(labels, counts, rows, boxes, is_second, logits[rows], colours[rows], features, size)
 
-    def score(self, listed: Shortlist, rows: list[int], embeddings: np.ndarray) -> list[dict[str, float]]:
+    def score(
+        self, listed: Shortlist, rows: list[int], embeddings: np.ndarray, in_view: ShownInView = ()
+    ) -> list[dict[str, float]]:
         """The logit of each label for these rows of the shortlist, given a crop of each."""
         words, boxes = self._words(*listed.labels), listed.boxes[rows]
         network, features = "label_any_finder", checker_features(embeddings, boxes, words, listed.size)
@@ -79,4 +81,4 @@ class LabelScorer:
         alone = np.minimum(alone, most) + listed.colours[rows]
         logits = scale * words.competing(alone, boxes, embeddings, listed.is_second[rows], listed.counts > 0) + bias
         named = [dict(zip(listed.labels, row, strict=True)) for row in logits.tolist()]
-        return self.taught.corrected(named, embeddings, boxes)
+        return self.taught.corrected(named, embeddings, boxes, in_view)

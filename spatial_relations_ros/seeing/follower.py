@@ -67,6 +67,7 @@ class Follower:
         self._sought: set[str] = set()  # The labels of the last keyframe that was started.
         self.found: set[str] = set()  # The labels that some track has had.
         self.examples: dict[str, TrackState] = {}  # By id, the tracks that were shown, as they began.
+        self._rejected: set[str] = set()  # The ids of the tracks whose label the user has rejected.
         self._introductions: dict[str, Callable[[], tuple[np.ndarray, ...]]] = {}
         self.is_offline = False  # Then nothing waits for a robot's hardware, and a keyframe's answer counts at once.
         self.restart()
@@ -131,6 +132,7 @@ class Follower:
             for track in self.tracker.tracks
         ]
         self.examples.pop(track_id, None)
+        self._rejected.add(track_id)
         self.look_again()
         return views
 
@@ -141,9 +143,10 @@ class Follower:
             if track.id in shown:
                 track = replace(track, evidence=track.evidence.without_label())
             elif rejected in track.evidence.rejected:
-                # The world knows a rejection by its track, so this one goes on under a new id.
-                evidence = LabelEvidence(rejected=track.evidence.rejected - {rejected})
-                track = replace(track, id=self.tracker.new_id(), evidence=evidence, crop_patch=None)
+                # The world knows a rejection by its track, so a track that was rejected goes on under a new id.
+                was_rejected = track.id in self._rejected and not track.evidence.is_shown
+                track_id = self.tracker.new_id() if was_rejected else track.id
+                track = replace(track, id=track_id, evidence=track.evidence.allowing(rejected))
             tracks.append(track)
         self.tracker.tracks = tracks
         self.examples = {key: track for key, track in self.examples.items() if key not in shown}

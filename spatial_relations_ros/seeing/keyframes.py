@@ -100,7 +100,9 @@ class KeyframeReader:
             tracks[number] = fast_replace(track, evidence=evidence, crop_patch=track.listed_patch)
         if scored := sorted(current + due, key=rows.__getitem__):
             crops = np.array([tracks[number].evidence.crops[-1].embedding for number in scored])
-            for number, logits in zip(scored, self.scorer.score(listed, [rows[n] for n in scored], crops), strict=True):
+            in_view = [(track.label, track.box) for track in tracks if track.evidence.is_shown and track.is_visible]
+            scores = self.scorer.score(listed, [rows[number] for number in scored], crops, in_view)
+            for number, logits in zip(scored, scores, strict=True):
                 tracks[number] = fast_replace(tracks[number], evidence=tracks[number].evidence.with_logits(logits))
 
 

@@ -71,7 +71,7 @@ def test_a_person_names_shows_corrects_and_sets_a_goal(browser, tmp_path):
         assert "saucer_1" not in (boxes := browser.text("#boxes")) and "cup_1" not in boxes
         assert browser.all("#goal")[0].get_property("value") == "cup on saucer"
         browser.find_element("xpath", "//li[b='This is no saucer']/button").click()
-        browser.shows("saucer_", "#boxes")
+        browser.until(lambda: "saucer_" in (boxes := browser.text("#boxes")) and "mug_1" in boxes)
 
 
 def test_a_seek_gives_what_playing_to_there_gives():
