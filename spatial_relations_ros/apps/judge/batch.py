@@ -58,7 +58,7 @@ class Batch:
             yield from ((number, judge(self._jobs[number])) for number in due)
             return
         # The longest go first, so that no worker is left alone with a long one at the end.
-        waiting, suspects = sorted(due[::-1], key=lambda number: self._jobs[number].episode.size), list[int]()
+        waiting, suspects = sorted(due, key=lambda number: (self._jobs[number].episode.size, -number)), list[int]()
         # A worker that dies takes its pool along. Only what was under way then is suspect, and is tried alone.
         while waiting:
             with _executor(workers, cluster) as executor:
