@@ -19,7 +19,7 @@ from spatial_relations_ros.msg import Fact, FactArray, FactChanges, Verdict
 from spatial_relations_ros.ros.client import wait_until
 from spatial_relations_ros.ros.messages.relations import to_relation_array
 from spatial_relations_ros.ros.nodes.support.subscriptions import LATCHED
-from spatial_relations_ros.srv import EditFacts, GetProblem, QueryFacts, VerifyRelation
+from spatial_relations_ros.srv import EditFacts, GetFacts, GetProblem, QueryFacts, VerifyRelation
 
 
 def start_wait(probe, **fields):
@@ -239,6 +239,22 @@ def test_the_bridge_sends_the_difference_on_request(probe, tmp_path):
         assert ("stacked cup_1 book_1" in expert.atoms, len(expert.instances)) == (False, 2)  # unknown is not true
         expert.instances["cup_1"] = "room"
         sync("refused 1 changes")
+
+
+def test_a_sync_has_what_a_query_has_shown_though_the_topic_is_behind(probe):
+    def sync():
+        late.publish(old)
+        return probe.call(Trigger, "sync_problem").success
+
+    expert, facts = Expert(probe), probe.listen(FactArray, "facts")
+    with running(probe, "plansys2_bridge", parameters={"fact_node": {"heartbeat": 60.0}}, bridge=True) as camera:
+        late = probe.publisher(FactArray, "facts", LATCHED, readers=2)
+        old = probe.call(GetFacts, "get_facts").facts
+        wait_until(lambda: sync() and "on cup_1 book_1" in expert.atoms, "the first sync")
+        camera.true = []
+        becomes(probe, Fact.IS_FALSE)
+        wait_until(lambda: any(f.predicate == "on" and f.truth == Fact.IS_FALSE for f in facts[-1].facts), "the topic")
+        assert all(sync() and "on cup_1 book_1" not in expert.atoms for _ in range(3))
 
 
 def test_a_verdict_is_attached_once_and_comes_from_the_facts_own_frame(probe, vlm):

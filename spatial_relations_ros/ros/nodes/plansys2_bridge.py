@@ -7,11 +7,13 @@ from plansys2_msgs.msg import Node as PddlNode
 from plansys2_msgs.msg import Param
 from plansys2_msgs.srv import AffectNode, AffectParam, GetProblemInstances, GetStates
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup, ReentrantCallbackGroup
+from rclpy.client import Client
 from rclpy.node import Node
 from rclpy.task import Future
 from std_srvs.srv import Trigger
 
 from spatial_relations_ros.msg import FactArray
+from spatial_relations_ros.srv import GetFacts
 
 from ...core.errors import FactError, SpatialRelationsError
 from ...facts.vocabulary import BUILT_IN
@@ -49,6 +51,7 @@ class PlanSys2Bridge(Node):
         self._expert = {
             name: self.create_client(kind, f"{expert}/{name}", callback_group=group) for name, kind in _SERVICES.items()
         }
+        self._get_facts = self.create_client(GetFacts, "get_facts", callback_group=group)
         self._diagnostics = Diagnostics(self, self._assess, ("syncs", "added", "removed"))
         self.create_subscription(FactArray, "facts", self._on_facts, LATCHED)
         one_sync_at_a_time = MutuallyExclusiveCallbackGroup()
@@ -75,17 +78,23 @@ class PlanSys2Bridge(Node):
     async def _try_sync(self) -> tuple[bool, str]:
         self._unsent = False
         try:
-            report, self._failure = await self._sync(), ""
+            report, self._failure = await self._sync(await self._current_facts()), ""
         except SpatialRelationsError as error:
             self._failure = str(error)
             return False, self._failure
         self._diagnostics.count("syncs")
         return True, report
 
-    async def _sync(self) -> str:
+    async def _current_facts(self) -> FactArray:
         if self._facts is None or time.monotonic() - self._facts_at > self._config.settings.stale_after:
             raise FactError("no recent facts; is fact_node running?")
-        snapshot = from_fact_array(self._facts)
+        # A query or a wait may have shown a change that the topic has not brought yet. A bag has only the topic.
+        if self._get_facts.service_is_ready():
+            return (await self._answer(self._get_facts, GetFacts.Request())).facts
+        return self._facts
+
+    async def _sync(self, facts: FactArray) -> str:
+        snapshot = from_fact_array(facts)
         if not snapshot.objects:
             raise FactError("the facts name no object yet, so nothing was sent")
         held = await self._call("get_problem_predicates", GetStates.Request())
@@ -129,6 +138,9 @@ class PlanSys2Bridge(Node):
         client = self._expert[name]
         if not client.service_is_ready():
             raise FactError(f"there is no service {client.srv_name}; is PlanSys2 running and active?")
+        return await self._answer(client, request)
+
+    async def _answer(self, client: Client, request: object) -> Any:
         future = client.call_async(request)
         self._deadlines[future] = time.monotonic() + self._config.settings.timeout
         response = await future

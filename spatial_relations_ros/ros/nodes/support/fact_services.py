@@ -9,7 +9,7 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from spatial_relations_ros.msg import Correction
-from spatial_relations_ros.srv import EditFacts, GetProblem, LocateObjects, QueryFacts
+from spatial_relations_ros.srv import EditFacts, GetFacts, GetProblem, LocateObjects, QueryFacts
 
 from ....core.errors import FactError, SpatialRelationsError
 from ....core.scene import SECOND
@@ -18,7 +18,7 @@ from ....io.messages.kit import ROS
 from ....knowledge import Knowledge
 from ....planning.pddl import write_problem
 from ....planning.words import describe
-from ...messages.facts import to_fact, triple_of
+from ...messages.facts import to_fact, to_fact_array, triple_of
 from .prompt_service import PromptService
 
 Request = TypeVar("Request")
@@ -49,6 +49,7 @@ class FactServices:
         self._serve(EditFacts, "edit_facts", self._edit)
         self._serve(GetProblem, "get_problem", self._problem)
         self._serve(LocateObjects, "locate_objects", self._locate)
+        node.create_service(GetFacts, "get_facts", self._facts)
         node.create_service(Trigger, "describe_facts", self._describe)
 
     def stop(self) -> None:
@@ -103,6 +104,10 @@ class FactServices:
                 response.positions.append(Point(**dict(zip("xyz", item.place.position, strict=True))))
                 response.sizes.append(Vector3(**dict(zip("xyz", item.place.size, strict=True))))
                 response.ages.append((now - item.last_seen_ns) / SECOND)
+
+    def _facts(self, _: GetFacts.Request, response: GetFacts.Response) -> GetFacts.Response:
+        response.facts = to_fact_array(ROS, self._knowledge.board.snapshot())
+        return response
 
     def _describe(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         response.success, response.message = (
