@@ -17,7 +17,7 @@ class BridgeSettings:
     user_predicates: str = setting("", "As for fact_node, if the mapping names any of them.")
     expert: str = setting("problem_expert", "Prefix of the problem expert's services.")
     continuous: bool = setting(False, "Sync on every `facts` message. This can fail a running action.", live=True)
-    timeout: float = setting(2.0, "Seconds to wait for each answer of the expert or of fact_node.", (0.1, 60), live=True)
+    timeout: float = setting(2.0, "Seconds to wait for each answer of a service.", (0.1, 60), live=True)
     stale_after: float = setting(
         5.0, "Refuse to sync when no facts came for this many seconds.", (0.1, 3600), live=True
     )
