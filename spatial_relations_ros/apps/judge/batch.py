@@ -57,9 +57,8 @@ class Batch:
         if not due or (workers <= 1 and not cluster):
             yield from ((number, judge(self._jobs[number])) for number in due)
             return
-        # The longest go first, so that no worker is left alone with a long one at the end.
-        waiting, suspects = sorted(due, key=lambda number: (self._jobs[number].episode.size, -number)), list[int]()
         # A worker that dies takes its pool along. Only what was under way then is suspect, and is tried alone.
+        waiting, suspects = due[::-1], list[int]()
         while waiting:
             with _executor(workers, cluster) as executor:
                 yield from self._until_a_crash(executor, waiting, len(due) if cluster else workers, suspects)

@@ -38,11 +38,6 @@ class Episode:
         stems = (tail.removesuffix(self.path.suffix) for tail in tails)
         return {self.source, str(self.path), *tails, *stems, self.path.parent.name}
 
-    @property
-    def size(self) -> int:
-        """The bytes of its file or its folder's files, which tell roughly how long it takes to judge."""
-        return sum(file.stat().st_size for file in (self.path, *self.path.glob("*")) if file.is_file())
-
     def open(self, fps: float) -> AbstractContextManager[Bag | Footage]:
         if not self.take:
             return open_source(self.path, fps)
