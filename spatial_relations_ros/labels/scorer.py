@@ -66,7 +66,7 @@ class LabelScorer:
         return Shortlist(labels, counts, rows, boxes, is_second, logits[rows], colours[rows], features, size)
 
     def score(
-        self, listed: Shortlist, rows: list[int], embeddings: np.ndarray, in_view: ShownInView = ()
+        self, listed: Shortlist, rows: list[int], embeddings: np.ndarray, in_view: ShownInView
     ) -> list[dict[str, float]]:
         """The logit of each label for these rows of the shortlist, given a crop of each."""
         words, boxes = self._words(*listed.labels), listed.boxes[rows]
