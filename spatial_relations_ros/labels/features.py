@@ -11,6 +11,7 @@ from ..core.geometry.boxes import areas, centre, overlaps, shared_areas, sides
 from ..models.finders.proposals import ARM_LABELS, Proposals
 from ..models.towers.text import unit
 from .colours import colours_in
+from .shortlist import WITHIN
 from .weights import CHECKER_SCALE, NamingWeights
 
 TRAITS = ("whole", "gripper", "surface")  # what the `traits` network says of a box, whatever its label
@@ -85,9 +86,10 @@ class Labels:
         """(N, L) logits, each judged alone, as those of a choice. Synonyms, such as cup and mug, do not compete.
 
         Nor does a label that another box in the same crop explains: a cup with a spoon beside it is no less a cup.
-        Boxes do not compete here for a label that `is_counted`, as the assignment knows how many have it.
+        For a label that `is_counted` only nested boxes compete here, as the assignment knows how many have it.
         """
-        is_apart = shared_areas(boxes, boxes) <= _IN_CROP * np.minimum.outer(areas(boxes), areas(boxes))
+        shared, smaller = shared_areas(boxes, boxes), np.minimum.outer(areas(boxes), areas(boxes))
+        is_apart = shared <= _IN_CROP * smaller
         is_near = ~is_apart & (overlaps(boxes, boxes) < 0.8)
         is_explained = (is_near[..., None] & (logits[None] > np.maximum(logits[:, None], 0))).any(1)
         # Each logit has met the everyday words already. So a label that is far behind would count twice.
@@ -96,8 +98,9 @@ class Labels:
         chosen -= _MAX_RIVAL_PENALTY * _rival_penalty(chosen, is_apart, self._alike(crops)) * np.logical_not(is_counted)
         # A second choice that shares its place and label with a first one is a part of that thing, or a loose box.
         is_likely = (chosen > _LIKELY_LOGIT) & (chosen == chosen.max(1, keepdims=True))
-        gives_way = ~is_apart & is_second[:, None] & ~is_second
-        return np.where((gives_way[..., None] & is_likely).any(1), np.minimum(chosen, _RULED_OUT), chosen)
+        shares_place = np.where(is_counted, (shared > WITHIN * smaller)[..., None], ~is_apart[..., None])
+        gives_way = shares_place & (is_second[:, None] & ~is_second)[..., None] & is_likely
+        return np.where(gives_way.any(1), np.minimum(chosen, _RULED_OUT), chosen)
 
     def _alike(self, crops: np.ndarray) -> np.ndarray:
         """(N, N) from 0 to 1. It goes by which everyday words fit each crop, so that colour hardly counts."""

@@ -15,7 +15,7 @@ _LEAST_PRESENT_LOGIT, _SPARE = -8.0, 1
 _SECOND_CHOICES, _PROMISING_LOGIT = 4, -1.0
 _MOST_BOXES, _SAME_BOX, _COPY = 16, 0.5, 0.7
 _SAME_LABELS_BOX, _PART = 0.35, 0.6  # an overlap, and the share of one box that lies in the other
-_WITHIN, _MOST_PARTS = 0.85, 6  # a part lies this much in its whole, whose box is at most this many times as large
+WITHIN, _MOST_PARTS = 0.85, 6  # a part lies this much in its whole, whose box is at most this many times as large
 _MEMBER_MARGIN = 0.7  # logits by which a pile may fit a label better than the things in it
 _OTHER_COLOUR = 0.6  # the cosine between two boxes' shares of colours
 _LEAST_SIDE = 5  # pixels
@@ -93,17 +93,17 @@ def _piles(
         own, is_more_whole = boxes[rows[holds[:, index]]], whole[rows[holds[:, index]]] > whole[index]
         both = np.concatenate([np.minimum(own[:, None, :2], own[:, :2]), np.maximum(own[:, None, 2:], own[:, 2:])], -1)
         are_two = shared_areas(own, own) < _PART * np.minimum.outer(areas(own), areas(own))
-        if (overlaps(both[are_two], boxes[[index]]) > _WITHIN).any():
+        if (overlaps(both[are_two], boxes[[index]]) > WITHIN).any():
             colours = unit(colour_shares(rgb, own))
             are_two &= (colours @ colours.T < _OTHER_COLOUR) | np.outer(is_more_whole, is_more_whole)
-            is_pile[index] = (overlaps(both[are_two], boxes[[index]]) > _WITHIN).any()
+            is_pile[index] = (overlaps(both[are_two], boxes[[index]]) > WITHIN).any()
     return is_pile
 
 
 def _nested(boxes: np.ndarray) -> np.ndarray:
     """(K, K): whether the first lies in the second as a part would."""
     sizes = areas(boxes)[:, None]
-    return (shared_areas(boxes, boxes) > _WITHIN * sizes) & (sizes < sizes.T) & (_MOST_PARTS * sizes > sizes.T)
+    return (shared_areas(boxes, boxes) > WITHIN * sizes) & (sizes < sizes.T) & (_MOST_PARTS * sizes > sizes.T)
 
 
 def are_one_thing(box: np.ndarray, other: np.ndarray) -> bool:

@@ -17,11 +17,11 @@ CROPS = read_naming_weights().references
 ALIKE, UNLIKE = CROPS[[0, 0]], CROPS[[0, (CROPS @ CROPS[0]).argmin()]]
 
 
-def competing(words, logits, boxes, crops, second=(False, False)):
+def competing(words, logits, boxes, crops, second=(False, False), is_counted=False):
     weights = read_naming_weights()
     labels = Labels.of(words, np.array([weights.checker_words[word] for word in words]), weights)
     rows = (np.array(each)[: len(logits)] for each in (np.float64(logits), boxes, crops, second))
-    return labels.competing(*rows)
+    return labels.competing(*rows, is_counted)
 
 
 def test_unrelated_labels_share_a_box_and_synonyms_do_not():
@@ -54,6 +54,12 @@ def test_a_second_choice_gives_way_to_a_first_with_its_label():
     assert competing(["carrot"], [[1], [2]], NESTED, ALIKE, second=(False, True)).argmax() == 0
     assert competing(["carrot"], [[2], [1]], NESTED, ALIKE, second=(True, False)).argmax() == 1
     assert competing(["carrot"], [[1], [2]], APART, ALIKE, second=(False, True)).argmax() == 1
+
+
+def test_for_a_counted_label_a_part_gives_way_and_a_neighbour_in_a_stack_does_not():
+    stacked = np.array([[0.0, 40, 100, 140], [0, 0, 100, 100]])
+    assert competing(["block"], [[1], [2]], NESTED, ALIKE, (False, True), is_counted=True).argmax() == 0
+    assert competing(["block"], [[1], [2]], stacked, ALIKE, (False, True), is_counted=True).tolist() == [[1], [2]]
 
 
 @pytest.mark.parametrize(("logit", "listed"), [(1.0, 30), (-3.0, 16)])
